@@ -1,0 +1,24 @@
+import os
+
+import pytest
+
+os.environ["LITELLM_OFFLINE_MODE"] = "true"
+os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """Each test works in an empty folder, and sees none of the developer's keys or settings."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith("RLM_") or name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")):
+            if not name.startswith("RLM_TEST_"):
+                monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def server():
+    from tests.support.server import Server
+
+    with Server() as running:
+        yield running
