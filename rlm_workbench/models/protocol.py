@@ -1,0 +1,106 @@
+"""What the engine knows of a model: requests go in, replies or failures come out."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+FailureKind = Literal["auth", "window", "truncated", "rejected", "unavailable", "waiting", "unrecorded"]
+Source = Literal["live", "cache", "recording", "manual"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One call to a model."""
+
+    messages: list[dict[str, str]]
+    max_tokens: int
+    sample: str = "0"
+    """Tells apart repeats of an identical request, so that each has its own stored reply."""
+    stream: bool = False
+    """A root turn: it is streamed, goes ahead of queued sub-calls, and carries prompt-cache marks."""
+    identity: str = ""
+    """With `items`, how a recorded model finds its reply. Live models ignore both."""
+    items: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a model said, and what that cost. A stored reply carries the usage of its first time."""
+
+    text: str
+    finish_reason: str
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int = 0
+    """The part of `input_tokens` that the provider read from its prompt cache."""
+    dollars: float | None = None
+    """None where the price is unknown."""
+    estimated: bool = False
+    """The provider reported no usage, so the token counts are ours."""
+    source: Source = "live"
+
+
+class Failure(Exception):
+    """A request that got no reply. The message is one line, with the cause and the remedy."""
+
+    def __init__(self, kind: FailureKind, message: str) -> None:
+        super().__init__(kind, message)
+        self.kind = kind
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True)
+class Progress:
+    """News of a request: it was `sent`, has this `text` so far, or will `retry` in `seconds` because of `text`."""
+
+    kind: Literal["sent", "text", "retry"]
+    text: str = ""
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What is known of a model before it is called. None means unknown."""
+
+    window: int | None = None
+    """The most input tokens that it takes."""
+    max_output: int | None = None
+    input_price: float | None = None
+    """Dollars a token, as is `output_price`."""
+    output_price: float | None = None
+    reasons: bool = False
+    """It spends output tokens on hidden reasoning."""
+    fixed_output: bool = False
+    """The user chose `max_output`, and it replaces every request's `max_tokens`."""
+
+
+class Client(Protocol):
+    """A model that is ready to be called."""
+
+    name: str
+
+    @property
+    def limits(self) -> Limits: ...
+
+    def stored(self, request: Request) -> Reply | None:
+        """The reply that the cache holds for this request. It uses no network."""
+
+    def submit(self, request: Request, report: Callable[[Progress], None]) -> Future[Reply]:
+        """Start a request without blocking. The future fails with `Failure` only, and cancelling it ends the request.
+
+        `report` may be called from any thread. A reply is stored before the future is set.
+        """
+
+
+def estimate_tokens(text: str) -> int:
+    """A token count from lengths alone: 3.5 ASCII characters make a token, as does one CJK character."""
+    if text.isascii():
+        return (2 * len(text) + 6) // 7
+    plain = len(text.encode("ascii", "ignore"))
+    other_bytes = len(text.encode("utf-8", "surrogatepass")) - plain
+    continuation_bytes = other_bytes - (len(text) - plain)
+    return (2 * plain + 6) // 7 + (continuation_bytes + 1) // 2
