@@ -1,6 +1,34 @@
 """Files and values as documents, chunks and refs; searching them; finding their text again."""
 
+from rlm_workbench.context.comparison import compare_chunkings
+from rlm_workbench.context.context import Context, load
+from rlm_workbench.context.heat.tracer import Trace
 from rlm_workbench.context.layout import Layout
+from rlm_workbench.context.prose import find_refs
+from rlm_workbench.context.quotes.check import Evidence, check_quote
+from rlm_workbench.context.ranking import rank_chunks
+from rlm_workbench.context.reader import Reader
 from rlm_workbench.context.spans import Span, intersect, merge, shares, size, subtract
+from rlm_workbench.context.tools.display import Shown
+from rlm_workbench.context.tools.items import Item
 
-__all__ = ["Layout", "Span", "intersect", "merge", "shares", "size", "subtract"]
+__all__ = [
+    "Context",
+    "Evidence",
+    "Item",
+    "Layout",
+    "Reader",
+    "Shown",
+    "Span",
+    "Trace",
+    "check_quote",
+    "compare_chunkings",
+    "find_refs",
+    "intersect",
+    "load",
+    "merge",
+    "rank_chunks",
+    "shares",
+    "size",
+    "subtract",
+]

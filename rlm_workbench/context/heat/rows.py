@@ -1,0 +1,223 @@
+"""Finding rows and list items by their values, however a table, CSV, JSON or repr lays them out."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import filterfalse, islice, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from rlm_workbench.context.heat.index import HashTable
+from rlm_workbench.context.spans import Span
+from rlm_workbench.context.values import Part
+
+_KEY = 12  # a row is looked up by its first values, up to this many words
+_GAP = 16  # words that may stand between two rows: an index, a label, "Name: 3, dtype: object"
+_RIVALS = 200
+# A number loses its trailing zeros; the marks that formats put round values are no words.
+_WORD = re.compile(r"(-?\d+(?:\.\d*[1-9])?|\w+|[^\s'\",;:|{}\[\]()=\\])(?:(?<=\d)(?:\.0+(?!\d)|0*))?")
+_LONG_FRACTION = re.compile(r"\d+\.\d{7,}")
+_MIDNIGHT = re.compile(r"[ T]00:00:00(?:\.000)?")
+_NOT_VALUES = {"nan", "NaN", "NaT", "None", "null", "Timestamp", "np", "float64", "int64", "Pandas", "Index"}
+_BY_COLUMN = re.compile(r""": ?\{"?\d+"?:""")
+_NUMBERED_CELL = re.compile(r"""[{,] ?"?(\d+)"?: ?('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,}]*)""")
+
+
+class Table(NamedTuple):
+    text: str
+    offset: int
+    starts: Sequence[int]
+    of_strings: bool
+
+
+class RowIndex:
+    """The rows of all a context's tables and lists, numbered through. A row is its words, less its columns' names."""
+
+    def __init__(self, parts: list[Part], starts: list[int]) -> None:
+        self.tables: list[Table] = []
+        self.firsts = [0]
+        names: set[str] = set()
+        for part, offset in zip(parts, starts, strict=False):
+            document = part.document
+            if document.units and document.units.prefix == "R":
+                rows = document.units.starts
+            elif not isinstance(part.value, str) and document.text:
+                rows = document.line_starts.tolist()
+            else:
+                continue
+            sample = part.value[:200] if isinstance(part.value, list | tuple) else []
+            self.tables.append(Table(document.text, offset, rows, set(map(type, sample)) == {str}))
+            self.firsts.append(self.firsts[-1] + len(rows))
+            names |= {document.header, *(str(key) for row in sample if isinstance(row, dict) for key in row)}
+        self.ignored = _NOT_VALUES | {word for word in _WORD.findall(" ".join(names)) if word.isidentifier()}
+        self.lengths: set[int] = set()
+        total = self.firsts[-1]
+        keys = np.fromiter(self._keys(), np.uint64, total)
+        self.table = HashTable(HashTable.pack(keys, np.arange(total), total), total)
+
+    def words(self, text: str) -> list[str]:
+        text = _LONG_FRACTION.sub(lambda number: f"{float(number[0]):.6f}", _MIDNIGHT.sub("", text))  # as pandas shows
+        text = text.replace("true", "True").replace("false", "False").replace("<NA>", "")
+        return list(filterfalse(self.ignored.__contains__, _WORD.findall(text)))
+
+    def row_at(self, position: int) -> int | None:
+        number = bisect_right(self.tables, position, key=lambda table: table.offset) - 1
+        if number < 0 or position >= self.tables[number].offset + len(self.tables[number].text):
+            return None
+        table = self.tables[number]
+        return self.firsts[number] + max(bisect_right(table.starts, position - table.offset) - 1, 0)
+
+    def find(self, text: str, sliced: list[int], sent: Counter[int]) -> tuple[list[Span], int]:
+        """The rows that a text holds whole, and how many characters of rows could be any of several.
+
+        `sliced` are rows where a cell's slices began, newest last. `sent` counts the sendings of rows that have twins.
+        """
+        words = self.words(text + _transposed(text))
+        spans: list[Span] = []
+        unplaced = reached = 0
+        for at, entries in self._candidates(words):
+            if at < reached:
+                continue
+            keyed = [row for first, count in entries for row in self.table.positions(first, min(count, _RIVALS))]
+            labelled = self._labelled(words, at)
+            rows = [row for row in dict.fromkeys([*labelled, *sliced[:-20:-1], *keyed]) if self._fits(row, words, at)]
+            if not rows:
+                continue
+            longest = max(self._fits(row, words, at) for row in rows)
+            rows = [row for row in rows if self._fits(row, words, at) == longest]
+            row, certain = self._choose(rows, words, at, {*labelled}, sliced)
+            certain &= row in labelled or row in sliced or all(count <= _RIVALS for _, count in entries)
+            run, end = self._run(row, words, at, len(words))
+            if not self._is_convincing(text, row, run):
+                continue
+            if certain:
+                found = range(row, row + run)
+                spans += [self._span(one) for one in found if one not in (row, found[-1]) or self._is_whole(text, one)]
+                sliced[:] = [other for other in sliced if other != row]
+                reached = end
+                continue
+            # Twins cannot be told apart, but once as many have gone out as there are, each has been seen.
+            twins = [other for other in rows if other in keyed]
+            sent[min(rows)] += 1
+            if sent[min(rows)] >= len(twins) and all(count <= _RIVALS for _, count in entries):
+                spans += [self._span(twin) for twin in twins if self._is_whole(text, twin)]
+            else:
+                unplaced += len(self._text(row))
+            reached = at + longest
+        return spans, unplaced
+
+    def _candidates(self, words: list[str]) -> list[tuple[int, list[tuple[int, int]]]]:
+        """Each word at which a row's key starts, with that key's entries in the table."""
+        sums = np.fromiter(map(hash, ["", *words]), np.int64).view(np.uint64).cumsum(dtype=np.uint64)
+        found: dict[int, list[tuple[int, int]]] = {}
+        for length in self.lengths - {0}:
+            firsts, counts = self.table.look_up(sums[length:] - sums[:-length])
+            for at in np.flatnonzero(counts).tolist():
+                found.setdefault(at, []).append((int(firsts[at]), int(counts[at])))
+        return sorted(found.items())
+
+    def _labelled(self, words: list[str], at: int) -> list[int]:
+        """The rows that a number printed just before would name, as pandas' index or in a ref."""
+        labels = [
+            int(number[1]) for word in words[max(at - 2, 0) : at] if (number := re.fullmatch(r"R?(\d{1,12})", word))
+        ]
+        return [
+            first + label
+            for label in labels[-1:]
+            for first, stop in islice(pairwise(self.firsts), 20)
+            if first + label < stop
+        ]
+
+    def _choose(
+        self, rows: list[int], words: list[str], at: int, labelled: set[int], sliced: list[int]
+    ) -> tuple[int, bool]:
+        """Among rows with the same words, the one that the following rows, a slice or a label point to."""
+        if len(rows) == 1:
+            return rows[0], True
+        merits = {row: (self._run(row, words, at, 24)[0], row in sliced, row in labelled) for row in rows}
+        best, second = sorted(rows, key=merits.__getitem__, reverse=True)[:2]
+        if merits[best] == merits[second] and merits[best][0] == 24:  # a long run in a table that repeats
+            tied = [row for row in rows if merits[row] == merits[best]]
+            return tied[0], merits[best][1] or self._run(tied[0], words, at, len(words))[0] >= self._left(tied[0]) > 24
+        return best, merits[best] != merits[second] or merits[best][1]
+
+    def _run(self, row: int, words: list[str], at: int, limit: int) -> tuple[int, int]:
+        """How many rows follow one another from here, and the word after the last."""
+        run, end, gap = 1, at + self._fits(row, words, at), None
+        while run < min(limit, self._left(row)):
+            wanted = self.words(self._text(row + run))
+            # Rows are evenly spaced, or a short one would be found inside some other row further on.
+            starts = range(end, end + _GAP) if gap is None or len(wanted) > 8 else [end + gap]
+            start = next((start for start in starts if words[start : start + len(wanted)] == wanted), None)
+            if start is None or (start > end and self._holds_row(words[end:start])):
+                break
+            run, gap, end = run + 1, start - end if wanted else gap, start + len(wanted)
+        return run, end
+
+    def _holds_row(self, words: list[str]) -> bool:
+        """Whether the words between two rows are more than a label: then the second may be a later twin."""
+        return (
+            len(words) > 1
+            and not words[-1].isdigit()
+            and any(
+                self._fits(row, words, at) > 1
+                for at, entries in self._candidates(words)
+                for first, _ in entries
+                for row in self.table.positions(first, 1)
+            )
+        )
+
+    def _fits(self, row: int, words: list[str], at: int) -> int:
+        wanted = self.words(self._text(row))
+        return len(wanted) if words[at : at + len(wanted)] == wanted else 0
+
+    def _is_convincing(self, text: str, row: int, run: int) -> bool:
+        """A short row may be a chance word or a count, unless it is in a run of rows or set apart as an item."""
+        body = self._text(row).strip()
+        if run >= 3 or len(body) >= 16 or len(self.words(body)) >= 3:
+            return True
+        if not re.search(r"[^\W\d]", body):
+            return False
+        if not self._table(row)[0].of_strings:
+            return len(self.words(body)) > 1 or body in text
+        return bool(re.search(rf"""(?:^|['"|\t]|[:,.)\]\d-] ){re.escape(body)}(?:$|['",])""", text, re.MULTILINE))
+
+    def _is_whole(self, text: str, row: int) -> bool:
+        """Words leave out some marks, so an item at the edge of a run may have been cut."""
+        return not self._table(row)[0].of_strings or self._text(row).strip() in text
+
+    def _table(self, row: int) -> tuple[Table, int]:
+        number = bisect_right(self.firsts, row) - 1
+        return self.tables[number], row - self.firsts[number]
+
+    def _left(self, row: int) -> int:
+        table, index = self._table(row)
+        return len(table.starts) - index
+
+    def _span(self, row: int) -> Span:
+        table, index = self._table(row)
+        end = table.starts[index + 1] if index + 1 < len(table.starts) else len(table.text)
+        return table.offset + table.starts[index], table.offset + end
+
+    def _text(self, row: int) -> str:
+        (start, end), table = self._span(row), self._table(row)[0]
+        return table.text[start - table.offset : end - table.offset]
+
+    def _keys(self) -> Iterator[int]:
+        for table in self.tables:
+            for start, end in pairwise([*table.starts, len(table.text)]):
+                words = self.words(table.text[start : min(end, start + 200)])
+                if len(words) <= _KEY + 4 and end - start > 200:
+                    words = self.words(table.text[start:end])
+                self.lengths.add(min(len(words), _KEY))
+                yield sum(map(hash, words[:_KEY])) & 0xFFFF_FFFF_FFFF_FFFF
+
+
+def _transposed(text: str) -> str:
+    """The rows of a table that the text gives column by column, as DataFrame.to_dict() and to_json() do."""
+    rows: dict[str, list[str]] = {}
+    for label, cell in _NUMBERED_CELL.findall(text) if _BY_COLUMN.search(text) else []:
+        rows.setdefault(label, [label]).append(cell)
+    return "".join("\n" + " ".join(cells) for cells in rows.values())

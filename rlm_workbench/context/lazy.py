@@ -1,0 +1,25 @@
+"""A property that is worked out once, however many threads ask for it."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class kept(Generic[T]):
+    """Like functools.cached_property, which has one lock for all instances on Python 3.11 and none after it."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        name, values = self.compute.__name__, vars(instance)
+        with values.setdefault(f"_{name}_lock", threading.Lock()):
+            if name not in values:
+                values[name] = self.compute(instance)
+        value: T = values[name]
+        return value

@@ -1,0 +1,124 @@
+"""What llm_map works through: chunks, documents, rows, or the places and texts in a list."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from rlm_workbench.context.corpus import Corpus, Place
+from rlm_workbench.context.spans import Span, intersect
+from rlm_workbench.context.values import has_rows
+from rlm_workbench.errors import Error
+
+_NEARBY = 1_000_000  # characters scanned for a piece of text before the index is asked
+_LINE = re.compile(r"^[^\S\n]*\S", re.MULTILINE)
+
+
+class Item(NamedTuple):
+    """One thing to ask about. `span` is None for text that is not the context's; `header` names a table's columns."""
+
+    ref: str
+    span: Span | None
+    text: str
+    header: str
+
+
+def items(corpus: Corpus, over: Any, trace: Callable[[str], list[Span]]) -> list[Item]:
+    if isinstance(over, list | tuple):
+        return _listed(corpus, over, trace)
+    word = over if isinstance(over, str) else None
+    if word == "rows" or (word == "documents" and len(corpus.parts) == 1 and has_rows(corpus.parts[0].value)):
+        return [_item(corpus, row) for place in corpus.places(None) for row in _rows(corpus, place.number)]
+    if word == "documents":
+        return [_item(corpus, place)._replace(ref=corpus.names.all[place.number]) for place in corpus.places(None)]
+    within = [corpus.span(place) for place in corpus.select(None if word == "chunks" else over)]
+    return [
+        _item(corpus, corpus.place(span))
+        for one in within
+        for first, stop in corpus.chunks_in([one])
+        for chunk in range(first, stop)
+        for span in intersect([corpus.chunk_span(chunk)], [one])
+    ]
+
+
+def _item(corpus: Corpus, place: Place) -> Item:
+    document, span = corpus.documents[place.number], corpus.span(place)
+    text = document.text[place.start : place.end]
+    return Item(corpus.ref(span, exact=True), span, text, document.header_at(place.start))
+
+
+def _rows(corpus: Corpus, number: int) -> Iterator[Place]:
+    """A table's rows, or the lines of any other document, each with the blank lines after it."""
+    text, units = corpus.documents[number].text, corpus.documents[number].units
+    if units and units.prefix == "R":
+        starts = list(map(int, units.starts))
+    else:
+        starts = [0, *[line.start() for line in _LINE.finditer(text)][1:]]
+    return (Place(number, start, end) for start, end in pairwise([*starts, len(text)]))
+
+
+def _listed(corpus: Corpus, over: list[Any] | tuple[Any, ...], trace: Callable[[str], list[Span]]) -> list[Item]:
+    named = [_named(corpus, entry) for entry in over]
+    texts = [
+        None if places else entry if isinstance(entry, str) else json.dumps(entry, ensure_ascii=False, default=str)
+        for entry, places in zip(over, named, strict=True)
+    ]
+    rows = _rows_by_text(corpus, {text for text in texts if text})
+    found: list[Item] = []
+    taken: set[Span] = set()
+    cursor = corpus.whole(0)._replace(end=0)
+    for position, (places, text) in enumerate(zip(named, texts, strict=True)):
+        if text is None:
+            for place in places:
+                if place.start < place.end and corpus.span(place) not in taken:
+                    taken.add(corpus.span(place))
+                    found.append(_item(corpus, place))
+            continue
+        # Equal texts may be different rows, and dropping one would spoil a count: each takes the next place.
+        located = rows[text].pop() if rows.get(text) else _after(corpus, cursor, text)
+        if located is None and len(spans := trace(text)) == 1:
+            same = not isinstance(over[position], str) or corpus.text(spans[0]).strip() == text.strip()
+            located = corpus.place(spans[0]) if same else None
+        if located is None or corpus.span(located) in taken:
+            found.append(Item(f"item {position}", None, text, ""))
+        else:
+            taken.add(corpus.span(located))
+            found.append(_item(corpus, located)._replace(text=text))
+            cursor = located
+    return found
+
+
+def _named(corpus: Corpus, entry: Any) -> list[Place]:
+    """The places that a list's entry names, or none if it is a text in its own right."""
+    if isinstance(entry, Mapping) and "ref" in entry:
+        return corpus.select(entry)
+    if not isinstance(entry, str) or len(entry) > 500 or "\n" in entry:
+        return []
+    if entry in corpus.names.exact or re.search(r"\S:(?:[LCRpt]|slide|sheet)\d[\w:-]*$|\S:§\S+$", entry):
+        return corpus.select(entry)
+    try:
+        return corpus.select(entry) if re.fullmatch(r"\S*[*/]\S*|.+(?:\.\w{1,5}|…)", entry) else []
+    except Error:
+        return []
+
+
+def _rows_by_text(corpus: Corpus, wanted: set[str]) -> dict[str, list[Place]]:
+    """For each wanted text that is a list's item, its rows, last first."""
+    rows: dict[str, list[Place]] = {}
+    for number, part in enumerate(corpus.parts if wanted else []):
+        if isinstance(part.value, list | tuple):
+            for item, row in zip(part.value, _rows(corpus, number), strict=False):
+                if isinstance(item, str) and item in wanted:
+                    rows.setdefault(item, []).append(row)
+    return {text: places[::-1] for text, places in rows.items()}
+
+
+def _after(corpus: Corpus, cursor: Place, text: str) -> Place | None:
+    """The text, as whole words, soon after the piece before it: pieces mostly come in the context's order."""
+    source = corpus.documents[cursor.number].text
+    start = source.find(text, cursor.end, cursor.end + len(text) + _NEARBY) if text.strip() else -1
+    end = start + len(text)
+    if start < 0 or (len(text) < 40 and (source[start - 1 : start].isalnum() or source[end : end + 1].isalnum())):
+        return None
+    return Place(cursor.number, start, end + (source[end : end + 1] == "\n" and not text.endswith("\n")))
