@@ -4,7 +4,7 @@ questions:
     question: A customer was charged three cents more than the cart showed. Where does that come from?
     answer: >-
       Tax is rounded at three different grains. The calculator rounds whatever it is handed: the cart hands it one sum
-      for each tax class ($93.75 for order BW-20417), the invoice each line ($93.76), and the charge each single piece
+      for each tax class ($93.75 for order BW-620417), the invoice each line ($93.76), and the charge each single piece
       ($93.78). The charge is built from pieces only because production sets the processor's data_level to 3, which
       selects _itemized in payload.py; other environments charge the quoted total. The ledger books the difference as
       tax, and reconciliation tolerates five cents. The three-cent network fee, the surcharge, the round-up donation
@@ -25,8 +25,8 @@ questions:
     question: Logout works on the web but sometimes fails on phones. Why?
     answer: >-
       Logout revokes the session at once, and the web checks the session. Phones are checked against their device grant
-      alone, both on requests and on renewal. Grants are removed later, by a job that production delays by 45 seconds
-      and that carries the grant ids as they were at logout. If the phone renews in that time, rotation gives it a grant
+      alone, both in bearer.py and on renewal. Grants are removed later, by the device_cleanup job, which production delays by 45 seconds
+      and which carries the grant ids as they were at logout. If the phone renews in that time, rotation gives it a grant
       with a new id; the job discards the old id, silently, and the phone stays signed in and can renew indefinitely.
       Otherwise it is signed out when the job runs. The profile cache, clock leeway, push and the v1 API are not the cause.
     must_mention: ["grant", "rotat", "bearer.py", "device_cleanup"]
@@ -47,7 +47,7 @@ questions:
     question: Where can a session outlive logout?
     answer: >-
       In a phone's device grant, which the bearer middleware and renewal trust without looking at the session. It lasts
-      until the deferred cleanup job runs, and beyond that if it was rotated in the meantime. The same holds for "sign out
+      until the deferred device_cleanup job runs, and beyond that if it was rotated in the meantime. The same holds for "sign out
       everywhere". A browser's cookie stops working at once, and the profile cache is read only after authentication.
     must_mention: ["grant", "renew", "device_cleanup"]
     evidence:
