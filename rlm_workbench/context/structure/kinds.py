@@ -9,7 +9,7 @@ _SUFFIXES = {
     "records": "jsonl ndjson",
     "html": "html htm xhtml",
     "pdf": "pdf",
-    "word": "docx docm doc odt rtf",
+    "office": "docx docm doc odt rtf ppt odp",
     "book": "epub",
     "slides": "pptx pptm ppsx",
     "workbook": "xlsx xlsm xlsb xls ods",
@@ -24,8 +24,8 @@ _SUFFIXES = {
     "java": "java",
     "c": "c",
     "cpp": "h cc cpp cxx hh hpp hxx cu",
-    "code": "bash cfg clj conf cs css dart ex exs gradle hs ini jl kt kts lua m php pl proto ps1 r rb scala scss sh sql "
-    "svelte svg swift tf toml vue xml yaml yml zig zsh",
+    "code": "bash cfg clj conf cs css dart ex exs gradle hs ini jl kt kts lua m php pl proto ps1 r rb scala "
+    "scss sh sql svelte svg swift tf toml vue xml yaml yml zig zsh",
 }
 _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 

@@ -1,0 +1,36 @@
+"""Jupyter notebooks: each cell and its textual output, without images."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from rlm_workbench.context.document import Document
+from rlm_workbench.context.files.paged import join_units
+from rlm_workbench.context.structure.headings import Heading, nest
+from rlm_workbench.context.structure.markup import markdown_headings
+
+_COLOURS_AND_IMAGES = re.compile(r"\x1b\[[\d;]*[A-Za-z]|data:image/[\w.+-]+;base64,[A-Za-z0-9+/=]+")
+
+
+def read_notebook(name: str, source: str) -> Document:
+    notebook = json.loads(source)
+    cells = notebook["cells"] if "cells" in notebook else notebook["worksheets"][0]["cells"]
+    texts = [_COLOURS_AND_IMAGES.sub("", "\n".join(_parts(cell))) + "\n\n" for cell in cells]
+    text, units = join_units("cell", texts)
+    headings = [
+        Heading(start + heading.start, heading.rank, heading.title)
+        for cell, start, cell_text in zip(cells, units.starts, texts, strict=True)
+        if cell["cell_type"] == "markdown"
+        for heading in markdown_headings(cell_text)
+    ]
+    return Document(name, text, "notebook", units=units, sections=nest(headings, len(text)))
+
+
+def _parts(cell: dict[str, Any]) -> Iterator[str]:
+    yield "".join(cell.get("source", cell.get("input", ""))).rstrip()
+    for output in cell.get("outputs", []):
+        shown = output.get("data", {})
+        text = "".join(shown.get("text/markdown") or shown.get("text/plain") or output.get("text", ""))
+        if text := (text or "\n".join(output.get("traceback", []))).rstrip():
+            yield f"[Output]\n{text}"

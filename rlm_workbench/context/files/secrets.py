@@ -1,0 +1,33 @@
+"""Files that hold credentials, known by their name or by a private key in their text."""
+
+import re
+
+SECRET_FOLDERS = {".aws", ".azure", ".docker", ".gnupg", ".kube", ".secrets", ".ssh"}
+
+_SECRET_NAME = re.compile(
+    r"""
+    \.env(?:rc|[._-].*)? | .*\.env
+    | id_(?:rsa|dsa|ecdsa|ed25519)(?:_\w+)?
+    | .*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|tfstate|tfvars|secrets?)
+    | [._](?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|s3cfg|boto|my\.cnf|vault-token|\w+_history)
+    | \.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini|cfg|csv|txt|properties))?
+    | (?:client_secret.*|service[-_]?account.*|.*[-_]credentials|kaggle)\.json
+    | kubeconfig
+    """,
+    re.VERBOSE,
+)
+_COPY = re.compile(r"(?:\.(?:bak|backup|old|orig|gz|\d+)|~)+$")
+_TEMPLATES = (".example", ".sample", ".template", ".dist")
+# The marker alone, as in code that parses keys, is no key: its body must follow, perhaps as a string literal.
+_PRIVATE_KEY = re.compile(
+    r"PRIVATE KEY(?: BLOCK)?-----(?<!END PRIVATE KEY-----)(?:(?!-----).){0,200}?[\w+/]{40}", re.DOTALL
+)
+
+
+def has_secret_name(name: str) -> bool:
+    name = _COPY.sub("", name.lower())
+    return bool(_SECRET_NAME.fullmatch(name)) and not name.endswith(_TEMPLATES)
+
+
+def holds_private_key(text: str) -> bool:
+    return text.startswith("PuTTY-User-Key-File-") or ("PRIVATE KEY" in text and bool(_PRIVATE_KEY.search(text)))
