@@ -1,0 +1,88 @@
+"""One attempt at one request, through litellm."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rlm_workbench.models import ollama, usage
+from rlm_workbench.models.keys import redact
+from rlm_workbench.models.library import load_litellm
+from rlm_workbench.models.model import PRICES, Model
+from rlm_workbench.models.profile import Profile, deployments, of_deployment
+from rlm_workbench.models.protocol import Reply, Request, estimate_tokens
+
+_OURS = ("max_concurrency", "window", "router", "stream", "custom_llm_provider", *PRICES)
+# Retries and time-outs are the client's, where they can be seen. Left alone, the OpenAI SDK would retry twice.
+_LEFT_TO_THE_CLIENT = {"num_retries": 0, "max_retries": 0, "timeout": 86_400.0}
+
+
+def output_limit(request: Request, profile: Profile) -> int:
+    most = profile.limits.max_output or request.max_tokens
+    return most if profile.limits.fixed_output else min(most, request.max_tokens)
+
+
+async def exchange(model: Model, profile: Profile, request: Request, heard: Callable[[str], None]) -> Reply:
+    """Send the request, calling `heard` with the text so far for each piece of a stream. Raises what litellm does."""
+    litellm = load_litellm()
+    router = model.params.get("router")
+    params = {name: value for name, value in model.params.items() if name not in _OURS} | _LEFT_TO_THE_CLIENT
+    params |= {
+        "model": profile.name if router else f"{profile.provider}/{profile.name}",
+        "messages": _messages(request, profile),
+        "max_tokens": output_limit(request, profile),
+    }
+    if profile.provider == ollama.PROVIDER:
+        params = ollama.prepare(profile.name, profile.limits.window, params)
+    elif "api_base" in params and profile.provider in ("openai", "anthropic", "gemini"):
+        params.setdefault("api_key", "none")  # litellm insists on one, though the user's own server may not
+
+    send = (router or litellm).acompletion
+    if request.stream and model.params.get("stream", True):
+        response = await send(**params | {"stream": True, "stream_options": {"include_usage": True}})
+        text, finish_reason, counted = await _read_stream(response, heard)
+    else:
+        response = await send(**params)
+        choice = response.choices[0]
+        text, finish_reason, counted = choice.message.content or "", choice.finish_reason, response.usage
+
+    estimated = not (counted and counted.prompt_tokens)
+    if estimated:
+        counted = litellm.Usage(prompt_tokens=usage.prompt_tokens(request), completion_tokens=estimate_tokens(text))
+    if router and PRICES[0] not in model.params:
+        member = deployments(model).get(response._hidden_params.get("model_id"))
+        cost = usage.dollars(member, of_deployment(member), counted) if member else None
+    else:
+        cost = usage.dollars(model, profile, counted)
+    tokens = counted.prompt_tokens, counted.completion_tokens, usage.cached_tokens(counted)
+    return Reply(redact(text), finish_reason, *tokens, dollars=cost, estimated=estimated)
+
+
+def _messages(request: Request, profile: Profile) -> list[dict[str, Any]]:
+    messages: list[dict[str, Any]] = [
+        message | {"content": message["content"].encode("utf-8", "replace").decode()}  # a lone surrogate cannot be sent
+        for message in request.messages
+    ]
+    # Claude caches a prefix only up to a mark. The other providers find a repeated prefix by themselves.
+    if request.stream and (profile.provider == "anthropic" or "claude" in profile.name):
+        for message in (messages[0], messages[-1]):
+            if message["content"] and isinstance(message["content"], str):
+                mark = {"type": "ephemeral"}
+                message["content"] = [{"type": "text", "text": message["content"], "cache_control": mark}]
+    return messages
+
+
+async def _read_stream(stream: Any, heard: Callable[[str], None]) -> tuple[str, str, Any]:
+    text, finish_reason, counted = "", None, None
+    try:
+        async for chunk in stream:
+            counted = getattr(chunk, "usage", None) or counted
+            if chunk.choices:
+                text += chunk.choices[0].delta.content or ""
+                finish_reason = chunk.choices[0].finish_reason or finish_reason
+            heard(text)
+    finally:
+        await stream.aclose()
+    # litellm makes up both a finish reason and a usage where the server sent none.
+    if not finish_reason or not (stream.received_finish_reason or stream.intermittent_finish_reason):
+        raise ConnectionError("The stream ended before the reply did")
+    reported = any(getattr(getattr(chunk, "usage", None), "prompt_tokens", 0) for chunk in stream.chunks)
+    return text, finish_reason, counted if reported else None

@@ -1,0 +1,112 @@
+"""Settings and keys from the environment or .env, and their removal from any text that is kept or shown."""
+
+import contextlib
+import io
+import os
+import re
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+from rlm_workbench.errors import Error
+
+HIDDEN = "[redacted]"
+
+_SECRET_NAME = re.compile(
+    r"(api|access|secret|master|subscription)[-_]?key(_id)?$|(^|[-_])(token|secret|credentials)$|^key$|authorization$",
+    re.IGNORECASE,
+)
+_PASSWORD_IN_URL = re.compile(r"(?<=://)[^/@\s:]*:([^/@\s]+)@")
+
+_lock = threading.Lock()
+_keys: tuple[str, ...] = ()  # longest first, so that a key which contains another goes whole
+_environment_size = -1
+
+
+def settings() -> dict[str, str]:
+    """The environment over the nearest .env in the working folder or above, less what is empty."""
+    global _environment_size
+    environment = dict(os.environ)
+    _environment_size = len(environment)
+    hide(environment)
+    from_file = _dotenv()
+    hide(from_file)
+    return {name: value.strip() for source in (from_file, environment) for name, value in source.items() if value}
+
+
+def _dotenv() -> dict[str, str | None]:
+    folder = Path.cwd()
+    for path in (parent / ".env" for parent in (folder, *folder.parents)):
+        try:
+            if not path.is_file():
+                continue
+            data = path.read_bytes()
+        except OSError as error:
+            if path.parent != folder:  # someone else's, on a shared machine
+                continue
+            raise Error(f"{path} cannot be read ({error.strerror}). Fix its permissions, or remove it.") from None
+        from charset_normalizer import from_bytes
+        from dotenv import dotenv_values
+
+        return dotenv_values(stream=io.StringIO(str(from_bytes(data).best() or "")))
+    return {}
+
+
+def found_keys() -> list[str]:
+    """The names of the API keys that are set."""
+    return sorted(name for name in settings() if name.endswith("_API_KEY"))
+
+
+def hide(params: Mapping[str, object]) -> dict[str, object]:
+    """A copy without the secrets, at any depth. From now on `redact` removes them too."""
+    return {name: _hidden(str(name), value) for name, value in params.items()}
+
+
+def _hidden(name: str, value: object) -> object:
+    if _SECRET_NAME.search(name) and not isinstance(value, int | float | None):
+        if isinstance(value, str):
+            _remember(value.strip().removeprefix("Bearer ").removeprefix("Basic "))
+        return HIDDEN
+    if isinstance(value, Mapping):
+        return hide(value)
+    if isinstance(value, list | tuple):
+        return [_hidden(name, item) for item in value]
+    if isinstance(value, str) and value.startswith(("http://", "https://")):
+        in_query = [secret for field, secret in parse_qsl(value.partition("?")[2]) if _SECRET_NAME.search(field)]
+        for secret in in_query + _PASSWORD_IN_URL.findall(value):
+            _remember(secret)
+            value = value.replace(f"={secret}", f"={HIDDEN}").replace(f":{secret}@", f":{HIDDEN}@")
+    return value
+
+
+def _remember(key: str) -> None:
+    global _keys
+    # Local servers are given dummies such as "none" or "not-needed", which also occur in ordinary text.
+    is_dummy = len(key) < 8 or (len(key) < 12 and (key.isdigit() or not any(map(str.isdigit, key))))
+    with _lock:
+        if not is_dummy and key not in _keys:
+            _keys = tuple(sorted((*_keys, key), key=len, reverse=True))
+
+
+def redact(text: str) -> str:
+    """The text without any key that this process has seen."""
+    if len(os.environ) != _environment_size:
+        with contextlib.suppress(Error, OSError):  # naming a model reports these
+            settings()
+    for key in _keys:
+        text = text.replace(key, HIDDEN)
+    return text
+
+
+def redact_unfinished(text: str) -> str:
+    """`redact` for a reply that is still arriving: an ending that may turn out to be a key is held back."""
+    text = redact(text)
+    end = len(text)
+    for key in _keys:
+        start = text.find(key[:4], max(0, len(text) - len(key)))
+        while start >= 0 and not key.startswith(text[start:]):
+            start = text.find(key[:4], start + 1)
+        if start >= 0:
+            end = min(end, start)
+    return text[:end]

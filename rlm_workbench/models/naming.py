@@ -1,0 +1,63 @@
+"""Which models a run uses, from its options, the environment and .env."""
+
+from rlm_workbench.errors import Error
+from rlm_workbench.models.keys import found_keys, settings
+from rlm_workbench.models.model import Model
+
+SUGGESTED = {
+    "ANTHROPIC_API_KEY": "anthropic/claude-sonnet-5-5",
+    "OPENAI_API_KEY": "openai/gpt-6.2-sol",
+    "GEMINI_API_KEY": "gemini/gemini-3.8-flash",
+    "MISTRAL_API_KEY": "mistral/mistral-large-latest",
+    "DEEPSEEK_API_KEY": "deepseek/deepseek-v4-pro",
+    "GROQ_API_KEY": "groq/openai/gpt-oss-120b",
+    "XAI_API_KEY": "xai/grok-4.7",
+    "OPENROUTER_API_KEY": "openrouter/anthropic/claude-sonnet-5.5",
+}
+SUGGESTED_LOCAL = "ollama/llama3.1"
+
+
+def resolve(
+    model: str | Model | None = None,
+    sub_model: str | Model | None = None,
+    api_base: str | None = None,
+    api_key: str | None = None,
+) -> tuple[Model, Model]:
+    """The root model and the sub-model, each with the endpoint and key that are meant for it."""
+    found = settings()
+    default = found.get("RLM_MODEL")
+    named = model or default
+    if not named:
+        raise Error(_how_to_name_one())
+    root = _as_model(named)
+    # RLM_API_BASE belongs to RLM_MODEL: another provider's key must not be sent there.
+    if not api_base and (not default or Model(default).provider == root.provider):
+        api_base = found.get("RLM_API_BASE")
+    root = _with_access(root, api_base, api_key)
+
+    sub = _as_model(sub_model or found.get("RLM_SUB_MODEL") or root)
+    endpoint = root.params.get("api_base")
+    if sub.provider == root.provider and sub.params.get("api_base", endpoint) == endpoint:
+        sub = _with_access(sub, endpoint, root.params.get("api_key"))
+    return root, sub
+
+
+def _as_model(model: str | Model) -> Model:
+    return model if isinstance(model, Model) else Model(model)
+
+
+def _with_access(model: Model, api_base: str | None, api_key: str | None) -> Model:
+    if model.name == "manual" or model.name.startswith("recorded:") or "router" in model.params:
+        return model
+    return Model(model.name, **{"api_base": api_base, "api_key": api_key, **model.params})
+
+
+def _how_to_name_one() -> str:
+    lines = [f"`RLM_MODEL={SUGGESTED[key]}` to use your {key}" for key in found_keys() if key in SUGGESTED]
+    key, name = next(iter(SUGGESTED.items()))
+    paste = ", or ".join(lines) or f"a litellm name and its key, such as `RLM_MODEL={name}` and `{key}=...`"
+    return (
+        f"No model is named. Pass model=, or put in a .env file {paste}. These need no key: "
+        f'model="manual" (you play the model), model="{SUGGESTED_LOCAL}" (a local Ollama model), '
+        "and the recorded labs (run `rlm-workbench lab`)."
+    )

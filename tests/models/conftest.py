@@ -1,0 +1,49 @@
+import pytest
+
+from rlm_workbench.models import Model, Request, client, connect, library
+
+
+@pytest.fixture(autouse=True)
+def quick_and_cold(monkeypatch):
+    """Retries wait briefly, and nothing is known of an endpoint whose port an earlier test had."""
+    monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.005)
+    monkeypatch.setattr(client, "_gates", {})
+
+
+@pytest.fixture
+def litellm():
+    return library.load_litellm()
+
+
+class Caller:
+    """A client that keeps what it is told of progress."""
+
+    def __init__(self, connected):
+        self.client, self.progress = connected, []
+
+    def submit(self, prompt="hello", max_tokens=100, **fields):
+        messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+        self.request = Request(messages, max_tokens, **fields)
+        return self.client.submit(self.request, self.progress.append)
+
+    def ask(self, *args, **fields):
+        return self.submit(*args, **fields).result(60)
+
+    def failure(self, *args, **fields):
+        return self.submit(*args, **fields).exception(60)
+
+    def wave(self, count):
+        return [future.result(60).text for future in [self.submit(str(number)) for number in range(count)]]
+
+    def told(self, kind):
+        return [progress for progress in self.progress if progress.kind == kind]
+
+
+@pytest.fixture
+def caller(server):
+    def make(name="openai/m", cache=None, reuse=True, **params):
+        if "router" not in params:
+            params.setdefault("api_base", server.url)
+        return Caller(connect(Model(name, **params), cache, reuse))
+
+    return make
