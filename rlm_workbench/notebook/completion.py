@@ -1,0 +1,35 @@
+"""Tab completion on the magics' lines. IPython itself completes the names of variables."""
+
+from typing import Any
+
+from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult, context_matcher
+
+from rlm_workbench.notebook import flags
+
+
+def register(ipython: Any) -> None:
+    matchers = ipython.Completer.custom_matchers
+    matchers[:] = [*(one for one in matchers if getattr(one, "__module__", "") != __name__), _match]
+
+
+@context_matcher(priority=100)  # type: ignore[untyped-decorator]
+def _match(context: CompletionContext) -> SimpleMatcherResult:
+    *before, word = context.text_until_cursor.lstrip().split(" ")
+    found = [one for one in _candidates([one for one in before if one], word) if one.startswith(word)]
+    # IPython replaces only its own idea of the word, which stops at a dash.
+    cut = len(word) - len(context.token)
+    return {"completions": [SimpleCompletion(one[cut:], type="param") for one in found], "suppress": bool(found)}
+
+
+def _candidates(before: list[str], word: str) -> list[str]:
+    if before == ["%rlm"]:
+        return list(flags.COMMANDS)
+    parsers = {"%%rlm": flags.ASK, "%%rlm_cell": flags.CELL} | {
+        f"%rlm {name}": one for name, one in flags.PARSERS.items()
+    }
+    parser = parsers.get(" ".join(before[:1])) or parsers.get(" ".join(before[:2]))
+    if parser is None:
+        return []
+    if word.startswith("-"):
+        return flags.flags_of(parser)
+    return (flags.CHOICES | {"--contract": flags.builtin_contracts(), "--model": ["manual"]}).get(before[-1], [])

@@ -1,0 +1,35 @@
+"""The panels' style sheet and script. The modules are joined here, so that nothing needs a build step."""
+
+import functools
+import json
+import re
+from importlib.resources import files
+from typing import Any
+
+from rlm_workbench.views.markup import sendable
+
+_VIEWING = ("dom", "heatmap", "notes", "timeline", "source", "view", "snapshot")
+_LIVE = ("dom", "heatmap", "notes", "timeline", "source", "view", "controls", "live")
+
+
+def _read(name: str) -> str:
+    """A file without its comments and indentation, since every saved output holds a copy."""
+    text = (files("rlm_workbench.views") / "static" / name).read_text(encoding="utf-8")
+    return re.sub(r"^\s*(?:(?://|import ).*\n|/\*[\s\S]*?\*/\n)?", "", text, flags=re.MULTILINE)
+
+
+@functools.cache
+def style(live: bool = False) -> str:
+    sheet = _read("panels.css") + (_read("controls.css") if live else "")
+    return re.sub(r"\s*([{};])\s*|(?<=[:,])\s+", lambda found: found[1] or "", sheet)
+
+
+@functools.cache
+def script(live: bool = False) -> str:
+    joined = "".join(_read(f"{name}.js") for name in (_LIVE if live else _VIEWING))
+    return re.sub(r"^\s*(?:export (?!default))?", "", joined, flags=re.MULTILINE)
+
+
+def script_data(value: Any) -> str:
+    """JSON that cannot end the script element that holds it."""
+    return sendable(json.dumps(value, separators=(",", ":"), ensure_ascii=False)).replace("<", "\\u003c")

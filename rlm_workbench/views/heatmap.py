@@ -1,0 +1,125 @@
+"""The chunk heatmap: which parts of the context were matched, seen, noted and cited, and from which turn on."""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+
+from rlm_workbench.context import Layout, Span, merge, shares, size
+from rlm_workbench.engine.state import Heat, State
+from rlm_workbench.views import wording
+from rlm_workbench.views.markup import Html, join, one_line, tag
+
+# From coolest to hottest: a tile takes the colour of the hottest kind in it. Blue against orange suits every eye.
+KINDS = {
+    "matched": ("matched by a search", "#cfd8e8"),
+    "sub": ("sent to a sub-model", "#8fbdea"),
+    "root": ("seen by the root", "#1f6fc5"),
+    "noted": ("noted", "#f6c667"),
+    "cited": ("cited", "#d9560b"),
+}
+_UNSEEN = "#ececec"
+_TILES, _ROWS = 1_600, 64
+
+
+class Heatmap:
+    """Follows one run's heat as it grows. A tile is a chunk or, in a large context, a few neighbouring ones."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        chunks = len(layout.chunk_ends)
+        self.per_tile = max(math.ceil(chunks / _TILES), 1)
+        self.rows: list[tuple[str, int]] = []  # a label, and how many tiles it has
+        self.tiles: list[tuple[int, int]] = []  # the first and last chunk of each
+        for first, stop, label in _rows(layout):
+            starts = range(first, stop, self.per_tile)
+            self.rows.append((label, len(starts)))
+            self.tiles += [(start, min(start + self.per_tile, stop) - 1) for start in starts]
+        self.ends = [layout.chunk_ends[last] for _, last in self.tiles]
+        self._since = {kind: np.zeros(len(self.tiles), np.int64) for kind in KINDS}  # the first turn plus 1; 0 is never
+        self._seen: list[Span] = []
+        self._searched: list[Span] = []
+        self._shares_by_turn: dict[int, tuple[float, float]] = {}
+        self._absorbed = 0
+
+    def absorb(self, state: State) -> None:
+        # Citations come and go with the run's status. All other heat only grows.
+        lasting = [heat for heat in state.heat if heat.kind != "cited"]
+        fresh, self._absorbed = lasting[self._absorbed :], len(lasting)
+        self._since["cited"][:] = 0
+        fresh += [heat for heat in state.heat if heat.kind == "cited"]
+        total = max(state.started.size, 1)
+        for turn, group in itertools.groupby(fresh, key=lambda heat: heat.turn):
+            heats = list(group)
+            for kind, since in self._since.items():
+                if spans := _spans(heats, kind):
+                    since[(since == 0) & (shares(self.ends, spans) > 0)] = turn + 1
+            self._seen = merge(self._seen + _spans(heats, "root", "sub"))
+            self._searched = merge(self._searched + _spans(heats, "searched"))
+            self._shares_by_turn[turn] = size(self._seen) / total, size(self._searched) / total
+
+    def grid(self) -> dict[str, Any]:
+        """What never changes, for the browser to draw and name the tiles."""
+        layout = self.layout
+        return {
+            "rows": self.rows,
+            "sizes": np.diff([0, *self.ends]).tolist(),
+            "names": [self._name(first, last) for first, last in self.tiles],
+            "kinds": {kind: label for kind, (label, _) in KINDS.items()},
+            "scale": wording.count(len(layout.chunk_ends), "chunk")
+            + (f", up to {self.per_tile:,} a tile" if self.per_tile > 1 else ""),
+        }
+
+    def _name(self, first: int, last: int) -> str:
+        layout = self.layout
+        if first == last:
+            return f"{layout.ref(first)}\n{one_line(layout.titles[first], 60)}".strip()
+        same = layout.document_of(first) == layout.document_of(last)
+        return (
+            f"{layout.ref(first)} to {layout.locators[last] if same else layout.ref(last)}\n{last - first + 1} chunks"
+        )
+
+    def heat(self) -> dict[str, Any]:
+        """For each tile, the turn from which it has each kind of heat and the percentage seen; then shares by turn."""
+        seen = shares(self.ends, self._seen) * 100
+        return {
+            "since": {kind: since.tolist() for kind, since in self._since.items() if since.any()},
+            "seen": np.where(seen > 0, np.maximum(np.floor(seen + 1e-9), 1), 0).astype(int).tolist(),
+            "shares": [[turn, *map(wording.percent, pair)] for turn, pair in sorted(self._shares_by_turn.items())],
+        }
+
+    def plain(self) -> Html:
+        """The map as coloured characters, which outlive an untrusted notebook's loss of scripts and styles."""
+        colours = np.full(len(self.tiles), _UNSEEN)
+        for kind, (_, colour) in KINDS.items():
+            colours[self._since[kind] > 0] = colour
+        tiles = iter(colours.tolist())
+        rows = (
+            tag("div", _squares(list(itertools.islice(tiles, length))), " ", tag("small", label))
+            for label, length in self.rows
+        )
+        legend = (join(_squares([colour]), f" {label} ") for label, colour in [("not seen", _UNSEEN), *KINDS.values()])
+        return join(tag("div", rows, style="overflow-wrap:anywhere;line-height:1.1"), tag("small", legend))
+
+
+def _squares(colours: list[str]) -> Html:
+    runs = itertools.groupby(colours)
+    return join(tag("span", "■" * len(list(run)), style=f"color:{colour}") for colour, run in runs)
+
+
+def _spans(heats: list[Heat], *kinds: str) -> list[Span]:
+    return [span for heat in heats if heat.kind in kinds for span in heat.spans]
+
+
+def _rows(layout: Layout) -> list[tuple[int, int, str]]:
+    """Each row's first chunk, the chunk after its last, and its label. Too many groups share rows."""
+    groups = layout.groups or [(0, "")]
+    step = math.ceil(len(groups) / _ROWS)
+    rows = []
+    for index in range(0, len(groups), step):
+        first, label = groups[index]
+        others = len(groups[index : index + step]) - 1
+        stop = groups[index + step][0] if index + step < len(groups) else len(layout.chunk_ends)
+        rows.append((first if index else 0, stop, one_line(label, 120) + (f" +{others:,}" if others else "")))
+    return rows

@@ -1,0 +1,127 @@
+"""Building HTML in which text stays text: a str is escaped unless it is `Html`."""
+
+import functools
+import html
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from markdown_it import MarkdownIt
+
+from rlm_workbench.context import Span
+
+
+class Html(str):
+    """Text that is already markup."""
+
+
+Content: TypeAlias = "str | int | Iterable[Content] | None"
+
+
+def sendable(text: str) -> str:
+    """Lone surrogates cannot be written as UTF-8, so they would stop a notebook from being saved."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode("utf-8")
+
+
+def join(*contents: Content) -> Html:
+    """Escape and concatenate. None and False add nothing, so that `condition and content` works."""
+    pieces = []
+    for content in contents:
+        if isinstance(content, Html):
+            pieces.append(str(content))
+        elif content is None or content is False:
+            continue
+        elif isinstance(content, str | int):
+            pieces.append(html.escape(sendable(str(content)), quote=False))
+        else:
+            pieces.append(join(*content))
+    return Html("".join(pieces))
+
+
+def tag(selector: str, *contents: Content, **attributes: str | int | bool | None) -> Html:
+    """`tag("p.small", text, data_turn=3)` is `<p class="small" data-turn="3">text</p>`."""
+    name, *classes = selector.split(".")
+    opening = f'{name} class="{" ".join(filter(None, classes))}"' if any(classes) else name
+    for key, value in attributes.items():
+        if value is True:
+            opening += f" {key}"
+        elif value is not None and value is not False:
+            opening += f' {key.replace("_", "-")}="{html.escape(sendable(str(value)))}"'
+    return Html(f"<{opening}>{join(*contents)}</{name}>")
+
+
+def badge(text: str, tone: str = "", title: str | None = None) -> Html:
+    """A short label. Its brackets show only where the style sheet was stripped."""
+    return join(" ", tag(f"span.badge.{tone}", tag("u", "["), text, tag("u", "]"), title=title), " ")
+
+
+def table(headings: Iterable[Content], rows: Iterable[Html]) -> Html:
+    return tag("table", tag("thead", tag("tr", (tag("th", heading) for heading in headings))), tag("tbody", rows))
+
+
+def cells(*contents: Content) -> Html:
+    return join(tag("td", content, style="text-align:left") for content in contents)
+
+
+def span_list(spans: Iterable[Span]) -> str | None:
+    return ",".join(f"{start}-{end}" for start, end in spans) or None
+
+
+def place(ref: str, span: Span | None) -> Html:
+    """A ref. With a span, the panels make it open the source."""
+    return tag("code.ref", ref, data_spans=span_list([span] if span else []))
+
+
+def clip(text: str, limit: int) -> str:
+    """The head and tail of a long text, and how much lies between."""
+    if len(text) <= limit + 40:
+        return text
+    tail = limit // 4
+    return f"{text[: limit - tail]} … [{len(text) - limit:,} characters left out] … {text[len(text) - tail :]}"
+
+
+def one_line(text: str, limit: int) -> str:
+    words = " ".join(text[: limit * 4].split())
+    return words if len(words) <= limit and len(text) <= limit * 4 else words[: limit - 1] + "…"
+
+
+def markdown_parser() -> MarkdownIt:
+    """Markdown with nothing that runs, fetches or leads away: HTML, images and links stay as typed."""
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
+    return parser.disable(["image", "link", "autolink", "reference", "entity"])
+
+
+def prose(text: str, refs: Mapping[str, Span] | None = None) -> Html:
+    """Render a model's Markdown. Any of `refs` that it mentions opens the source."""
+    return Html(_prose_parser().render(sendable(text), {"refs": refs or {}}))
+
+
+@functools.cache
+def _prose_parser() -> MarkdownIt:
+    def text(_: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+        content = tokens[index].content
+        named = sorted((ref for ref in env["refs"] if ref in content), key=len, reverse=True) if ":" in content else []
+        pieces = re.split(f"({'|'.join(map(re.escape, named))})(?![\\w-])", content) if named else [content]
+        linked = join(place(piece, env["refs"][piece]) if odd % 2 else piece for odd, piece in enumerate(pieces))
+        return tag("code", linked) if tokens[index].type == "code_inline" and content not in named else linked
+
+    parser = markdown_parser()
+    parser.add_render_rule("text", text)
+    parser.add_render_rule("code_inline", text)
+    return parser
+
+
+@functools.lru_cache(256)
+def highlight(code: str) -> Html:
+    from pygments import token
+    from pygments.lexers.python import PythonLexer
+
+    classes = {token.Keyword: "k", token.Operator.Word: "k", token.String: "s", token.Number: "n", token.Comment: "c"}
+    runs: list[list[str]] = []
+    for _, kind, text in PythonLexer().get_tokens_unprocessed(code):
+        name = next((name for family, name in classes.items() if token.is_token_subtype(kind, family)), "")
+        if runs and runs[-1][0] == name:
+            runs[-1][1] += text
+        else:
+            runs.append([name, text])
+    return tag("pre.code", (tag(f"span.{name}", text) if name else text for name, text in runs))

@@ -1,0 +1,39 @@
+// The notes' filter: by words, kind, pass and the selected turn.
+import { all, make } from "./dom.js";
+
+export class Notes {
+  constructor(view) {
+    this.view = view;
+    const oninput = () => this.paint();
+    this.words = make("input", { type: "search", placeholder: "Filter", ariaLabel: "Filter the notes", oninput });
+    this.kind = make("select", { ariaLabel: "Kind of note", oninput });
+    this.pass = make("select", { ariaLabel: "Pass", oninput });
+    this.filter = make("span.row", {}, this.words, this.kind, this.pass);
+    this.none = make("p.empty");
+    view.find(".notes .bar").append(this.filter);
+    view.find(".notes .scroll").append(this.none);
+  }
+
+  offer(select, everything, values) {
+    const choices = [...new Set(values)];
+    if (select.length === choices.length + 1) return;
+    const chosen = select.value;
+    select.replaceChildren(new Option(everything, ""), ...choices.map((value) => new Option(value, value, false, value === chosen)));
+  }
+
+  paint() {
+    const kinds = all(this.view.root, ".kind");
+    const notes = all(this.view.root, ".note");
+    this.offer(this.kind, "All kinds", kinds.map((kind) => kind.dataset.kind));
+    this.offer(this.pass, "All passes", notes.map((note) => note.dataset.pass));
+    const words = this.words.value.toLowerCase();
+    for (const note of notes) {
+      const { turn, pass } = note.dataset;
+      note.hidden = turn > (this.view.turn ?? Infinity) || !["", pass].includes(this.pass.value) || !note.textContent.toLowerCase().includes(words);
+    }
+    for (const kind of kinds) kind.hidden = !["", kind.dataset.kind].includes(this.kind.value) || !kind.querySelector(".note:not([hidden])");
+    this.filter.style.visibility = notes.length ? "" : "hidden";
+    this.none.hidden = !notes.length || kinds.some((kind) => !kind.hidden);
+    this.none.textContent = this.view.turn ? `No such notes by turn ${this.view.turn}.` : "No note matches.";
+  }
+}

@@ -1,0 +1,107 @@
+"""The top of the panels: the question, how the run stands, and the answer with its evidence."""
+
+from rlm_workbench.engine import events as ev
+from rlm_workbench.engine.state import State
+from rlm_workbench.views import wording
+from rlm_workbench.views.answer import answer_text
+from rlm_workbench.views.markup import Html, badge, clip, join, one_line, place, prose, tag
+
+_TONES = {"answered": "good", "partial": "warn", "failed": "bad", "running": "busy", "paused": ""}
+_OPEN_CITATIONS = 5
+
+
+def head(state: State) -> Html:
+    facts = wording.setup(state)
+    if state.parent_id and not state.earlier:
+        facts.append(f"forked after turn {state.inherited_turns}")
+    if state.earlier:
+        facts.append(f"follows “{one_line(state.earlier[-1][0], 60)}”")
+    return join(
+        tag(
+            "div.title",
+            tag("b.question", clip(state.question, 2_000)),
+            badge(wording.STATUS[state.status], f"status.{_TONES[state.status]}"),
+        ),
+        tag(
+            "div.facts",
+            wording.is_recorded(state) and badge(wording.RECORDED, "info"),
+            state.settings.sandbox == "trusted" and badge("cells run unconfined", "warn"),
+            " · ".join(facts),
+        ),
+        state.reason and tag(f"p.notice.{_TONES[state.status]}", clip(state.reason, 2_000)),
+        _skipped(state.started.skipped),
+    )
+
+
+def _skipped(skipped: list[tuple[str, str]], limit: int = 200) -> Html | None:
+    if not skipped:
+        return None
+    names = one_line(", ".join(name for name, _ in skipped[:9]), 90)
+    return tag(
+        "details.skipped",
+        tag("summary", f"{len(skipped):,} skipped, so not in the context: {names}"),
+        tag("ul", (tag("li", tag("code", name), f": {why}") for name, why in skipped[:limit])),
+        more(len(skipped) - limit, "in the context's .skipped"),
+    )
+
+
+def more(number: int, where: str) -> Html | None:
+    return tag("p.quiet", f"{number:,} more {where}.") if number > 0 else None
+
+
+def citation(cited: ev.Citation, room: int = 600) -> Html:
+    """One piece of evidence. That its quote exists and that it supports the claim are two separate marks."""
+    supports = cited.verdict == "supported"
+    return tag(
+        "div.citation",
+        cited.claim and tag("div.claim", clip(cited.claim, room)),
+        cited.quote and tag("q" if cited.verified else "q.unverified", clip(cited.quote, room)),
+        " ",
+        place(clip(cited.ref, 200), cited.span),
+        badge(f"{'✓' if cited.verified else '✗'} {wording.quote_check(cited)}", "good" if cited.verified else "bad"),
+        cited.verdict
+        and badge(
+            f"{'✓' if supports else '✗'} {wording.VERDICTS[cited.verdict]}", f"solid.{'good' if supports else 'bad'}"
+        ),
+        not cited.verified and cited.problem and tag("span.quiet", clip(cited.problem, room)),
+    )
+
+
+def answer(state: State, citations: int, characters: int) -> Html:
+    """Unverified and disputed citations come first, so that no limit hides them."""
+    submitted = state.answer
+    if submitted is None:
+        return Html()
+    cited = sorted(submitted.citations, key=lambda one: one.verified and one.verdict in (None, "supported"))
+    shown = [tag("li", citation(one)) for one in cited[:citations]]
+    refs = {one.ref: one.span for one in cited[:citations] if one.span}
+    unverified = sum(not one.verified for one in cited)
+    unchecked = any(one.verified for one in cited) and not any(one.verdict for one in cited)
+    return tag(
+        f"div.answer.{_TONES[state.status]}",
+        tag("h4", "Answer" if state.status == "answered" else "Partial answer: do not take it for a result"),
+        tag("div.prose", prose(clip(answer_text(submitted), characters), refs)),
+        tag("ul.unmet", (tag("li", unmet) for unmet in submitted.unmet if unmet not in state.reason)),
+        submitted.confidence and tag("p", tag("b", "Confidence: "), clip(submitted.confidence, 600)),
+        bool(submitted.open_questions)
+        and join(
+            tag("b", "Open questions"),
+            tag("ul", (tag("li", clip(question, 600)) for question in submitted.open_questions[:50])),
+        ),
+        bool(cited)
+        and tag(
+            "div.evidence",
+            tag("b", wording.count(len(cited), "citation")),
+            unverified > 0 and badge(f"{unverified:,} unverified", "bad"),
+            unchecked and tag("span.quiet", " Found in the source; not checked for whether they support the answer."),
+            tag("ol", shown[:_OPEN_CITATIONS]),
+            len(shown) > _OPEN_CITATIONS
+            and tag(
+                "details",
+                tag("summary", f"{len(cited) - _OPEN_CITATIONS:,} more"),
+                tag("ol", shown[_OPEN_CITATIONS:], start=_OPEN_CITATIONS + 1),
+                more(len(cited) - citations, "in run.citations"),
+            ),
+        ),
+        tag("p.quiet", "" if cited else "No citations. ", wording.coverage(state), " ", wording.cost(state), "."),
+    )

@@ -1,0 +1,167 @@
+"""The pass timeline: passes, turns and sub-calls over time, and spend against the budget."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlm_workbench.engine.state import Call, State
+from rlm_workbench.views import wording
+from rlm_workbench.views.markup import Html, join, tag
+from rlm_workbench.views.usage import usage
+
+_COLUMNS, _HEIGHT = 160, 30
+_MARKS = {"cached": "cache hit", "retry": "retry", "failed": "failed"}
+
+
+def timeline_html(state: State, now: float) -> Html:
+    # While the run works, the axis grows by doubling, so that the bars mostly stand still.
+    axis = 5 * 2 ** math.ceil(math.log2(max(now, 5) / 5)) if state.status == "running" else max(now, 0.001)
+    roots = [call for call in state.calls.values() if call.is_turn]
+    subs = [call for call in state.calls.values() if not call.is_turn]
+    asked = {call.turn: call.sent.at for call in reversed(roots)}
+    starts = {turn.number: asked.get(turn.number, turn.began) for turn in state.turns}
+
+    def bar(selector: str, start: float, end: float, label: str, **attributes: str | int) -> Html:
+        style = f"left:{start / axis * 100:.1f}%;width:{max(end - start, 0) / axis * 100:.1f}%"
+        return tag(selector, label, style=style, **attributes)
+
+    pass_ends = [one.started.at for one in state.passes[1:]] + [now]
+    passes = (
+        bar("span.pass", one.started.at, end, one.name, title=one.name, data_turn=one.first_turn)
+        for one, end in zip(state.passes, pass_ends, strict=False)
+    )
+    turns = [
+        bar(
+            "span.asking",
+            call.sent.at,
+            _end(call, now),
+            str(call.turn),
+            data_turn=call.turn,
+            data_select=call.turn,
+            title=f"Turn {call.turn}: the model took {wording.duration(_end(call, now) - call.sent.at)}",
+        )
+        for call in roots
+    ]
+    for turn in state.turns:
+        if turn.cell:
+            end, label = turn.ran.at if turn.ran else now, "" if turn.number in asked else str(turn.number)
+            title = f"Turn {turn.number}: the cell took {wording.duration(end - turn.cell.at)}"
+            turns.append(
+                bar(
+                    f"span.cell.{turn.by}",
+                    turn.cell.at,
+                    end,
+                    label,
+                    title=title,
+                    data_turn=turn.number,
+                    data_select=turn.number,
+                )
+            )
+    children = [
+        bar(
+            "span.child",
+            child.started.at,
+            child.clock if child.ended else now,
+            name,
+            title=f"Child run {name}: {child.question[:200]}",
+        )
+        for name, child in list(state.children.items())[:200]
+    ]
+    marks = _marks(list(state.calls.values()))
+    lanes = {"Passes": join(passes), "Turns": join(turns), "Sub-calls": _traffic(subs, marks, now, axis)}
+    ticks = (tag("span", wording.duration(axis * quarter / 4) if quarter else "0") for quarter in range(5))
+    legend = [("asking", "root model"), ("cell", "cell"), ("flying", "sub-calls sent"), ("waiting", "waiting")]
+    legend += [(name, _MARKS[name]) for name, times in marks.items() if times]
+    ends = [*list(starts.values())[1:], now]
+    return join(
+        tag(
+            "div.lanes.rich",
+            (join(tag("span", name), tag("div.lane", lane)) for name, lane in lanes.items()),
+            bool(children) and join(tag("span", "Child runs"), tag("div.lane", children)),
+            tag("div.ticks", ticks),
+            tag("div.legend", (tag("span", tag(f"i.{name}"), label) for name, label in legend)),
+            hidden=True,
+            data_ends=",".join(f"{end / axis * 100:.1f}" for end in ends),
+        ),
+        tag("ul.plain", _plain(state, pass_ends, subs)),
+        _meters(state, now),
+    )
+
+
+def _end(call: Call, now: float) -> float:
+    return call.ended.at if call.ended else now
+
+
+def _marks(calls: list[Call]) -> dict[str, list[float]]:
+    ended = [call.ended for call in calls if call.ended]
+    return {
+        "cached": [end.at for end in ended if end.source == "cache"],
+        "retry": [retry.at for call in calls for retry in call.retries],
+        "failed": [end.at for end in ended if end.failure not in ("", "cancelled", "waiting")],
+    }
+
+
+def _traffic(calls: list[Call], marks: dict[str, list[float]], now: float, axis: float) -> Html:
+    """How many sub-calls were in flight and how many waited, as two areas, whose size does not grow with the calls."""
+
+    def column(times: list[float]) -> NDArray[np.int64]:
+        return np.minimum((np.array(times) / axis * _COLUMNS).astype(np.int64), _COLUMNS - 1)
+
+    def busy(starts: list[float], ends: list[float]) -> NDArray[np.int64]:
+        """The most at once within each column."""
+        times, steps = np.array(ends + starts), np.repeat([-1, 1], len(starts))
+        order = np.argsort(times, kind="stable")
+        levels, columns = np.cumsum(steps[order]), column(times[order].tolist())
+        carried: NDArray[np.int64] = np.concatenate([[0], levels])[np.searchsorted(columns, np.arange(_COLUMNS))]
+        np.maximum.at(carried, columns, levels)
+        return carried
+
+    def area(name: str, levels: NDArray[np.int64], top: int) -> Html:
+        heights = np.ceil(np.sqrt(levels.clip(0) / top) * (_HEIGHT - 5)).astype(int).tolist()
+        steps = (f"H{x}V{_HEIGHT - height}" for x, height in enumerate(heights) if not x or height != heights[x - 1])
+        return tag(f"path.{name}", d=f"M0 {_HEIGHT}{''.join(steps)}H{_COLUMNS}V{_HEIGHT}")
+
+    shapes, peak = [], 0
+    if calls:
+        ends = [_end(call, now) for call in calls]
+        began = [call.began if call.began is not None else end for call, end in zip(calls, ends, strict=True)]
+        everything, flying = busy([call.sent.at for call in calls], ends), busy(began, ends)
+        top, peak = max(int(everything.max()), 1), int(flying.max())
+        shapes = [area("waiting", everything, top), area("flying", flying, top)]
+    for name, times in marks.items():
+        if times:
+            shapes.append(tag(f"path.{name}", d="".join(f"M{x} 0h1v4h-1" for x in np.unique(column(times)).tolist())))
+    return join(
+        tag("svg", shapes, viewBox=f"0 0 {_COLUMNS} {_HEIGHT}", preserveAspectRatio="none", aria_hidden="true"),
+        peak > 1 and tag("small", f"up to {peak:,} at once"),
+    )
+
+
+def _plain(state: State, ends: list[float], calls: list[Call]) -> list[Html]:
+    rows = []
+    for one, end in zip(state.passes, ends, strict=False):
+        turns = {turn.number for turn in state.turns if turn.in_pass is one}
+        work = f"{wording.count(len(turns), 'turn')}, {wording.count(sum(c.turn in turns for c in calls), 'sub-call')}"
+        rows.append(tag("li", tag("b", one.name), f": {work}, {wording.duration(max(end - one.started.at, 0))}"))
+    return rows
+
+
+def _meters(state: State, now: float) -> Html:
+    """What counts against the budget, which includes what is reserved for requests in flight."""
+    budget, spend = state.settings.budget, state.spend
+    priced = usage(state).dollars is not None
+    amounts = [
+        ("Turns", spend.turns, budget.turns, "{:,}".format),
+        ("Sub-calls", spend.calls, budget.calls, "{:,}".format),
+        ("Tokens", spend.tokens, budget.tokens, wording.compact),
+        ("Budget", round(spend.dollars, 8) if priced else None, budget.dollars, wording.dollars),
+        ("Time", now - state.inherited_seconds, budget.seconds, wording.duration),
+    ]
+    meters = []
+    for name, used, limit, show in amounts:
+        share = min(used / limit, 1) if used and limit else 0
+        text = "cost unknown" if used is None else show(used) + ("" if limit is None else f" of {show(limit)}")
+        gauge = tag("span.gauge", tag("i.warn" if share >= 0.9 else "i", style=f"width:{share:.0%}"))
+        meters.append(tag("span.meter", tag("span.quiet", f"{name} "), text, tag("u", ". "), gauge))
+    return tag("div.meters", meters)

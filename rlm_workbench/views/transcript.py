@@ -1,0 +1,176 @@
+"""The transcript: each turn's reply, cell, output and sub-calls."""
+
+import re
+
+from rlm_workbench.engine.state import Call, State, Turn
+from rlm_workbench.views import wording
+from rlm_workbench.views.markup import Html, badge, clip, highlight, join, one_line, prose, span_list, tag
+from rlm_workbench.views.summary import more
+
+_FENCE = re.compile(r"^\s*(?:```|~~~|<tool_call|<function)", re.MULTILINE)
+_PROMPT_PREVIEW = 240  # a sub-call's prompt is mostly context, which saved output must not hold
+
+
+def remark_of(turn: Turn) -> str:
+    """What the model said before its cell."""
+    if turn.proposed is None:
+        return ""
+    reply, code = turn.proposed.reply, turn.proposed.code
+    return (_FENCE.split(reply.partition(code)[0], maxsplit=1)[0] if code else reply).strip()
+
+
+def turn_html(state: State, turn: Turn, calls: list[Call], call_rows: int, characters: int) -> Html:
+    """`calls` are the requests made in this turn, the root model's included."""
+    proposed, ran, said = turn.proposed, turn.ran, remark_of(turn)
+    sources = {call.ended.source for call in calls if call.is_turn and call.ended and call.delivered}
+    replaced = proposed.code if proposed and turn.cell and proposed.code != turn.cell.code else None
+    remarks = [proposed.remark if proposed else "", *(ran.remarks if ran else [])]
+    refused = [refusal.message for refusal in turn.refusals]
+    heading = tag(
+        "summary",
+        tag("b", f"Turn {turn.number}", data_select=turn.number),
+        tag("span.quiet", f" {turn.in_pass.name} "),
+        wording.authorship(turn) and badge(wording.authorship(turn), "info"),
+        turn.number <= state.inherited_turns
+        and badge("inherited", title="Paid for by the run that this one came from"),
+        "cache" in sources and badge("cache hit"),
+        "manual" in sources and badge("pasted"),
+        bool(proposed and proposed.last) and badge("last turn", "warn"),
+        bool(turn.rejected) and badge("rejected by you", "warn"),
+        bool(refused) and badge("turned back", "warn"),
+        bool(ran is not None and ran.error and not refused)
+        and badge("stopped" if ran and ran.killed else "error", "bad"),
+        turn.is_open and badge("running" if turn.cell and state.status == "running" else "not run yet", "busy"),
+    )
+    opens_pass = turn.in_pass.first_turn == turn.number and turn.in_pass.number > 1
+    return join(
+        opens_pass and _handoff(turn, characters),
+        tag(
+            "details.turn",
+            heading,
+            (_notice("info", "You said", text, characters) for text in turn.told),
+            said and tag("div.prose", prose(clip(said, characters))),
+            replaced and tag("details", tag("summary", "The model's cell"), highlight(clip(replaced, characters))),
+            turn.code and highlight(clip(turn.code.strip("\n"), characters * 2)),
+            turn.rejected is not None and _notice("warn", "Your hint", turn.rejected.hint, characters),
+            (tag("p.notice.info", wording.wave(plan)) for plan in state.plans if plan.turn == turn.number),
+            _sub_calls(state, turn, [call for call in calls if not call.is_turn], call_rows),
+            (
+                _notice("info", "Wave ended", wording.ledger(wave), 200)
+                for wave in state.waves
+                if wave.turn == turn.number
+            ),
+            ran is not None and ran.output.strip() and tag("pre.output", clip(ran.output.rstrip(), characters)),
+            ran is not None
+            and ran.error
+            and ran.error not in refused
+            and tag("pre.output.bad", clip(ran.error, characters)),
+            (_notice("warn", "Turned back", message, characters) for message in refused[:10]),
+            (_notice("", "Runtime", text, characters) for text in remarks[:10] if text and text not in refused),
+            open=True,
+            data_turn=turn.number,
+        ),
+    )
+
+
+def _handoff(turn: Turn, characters: int) -> Html:
+    started = turn.in_pass.started
+    by_user = started.by == "user" and badge("begun by you", "info")
+    return tag(
+        "div.handoff",
+        tag("b", f"Pass {turn.in_pass.number}: {started.name} "),
+        by_user,
+        clip(started.handoff, characters),
+    )
+
+
+def _notice(tone: str, label: str, text: str, characters: int) -> Html:
+    return tag(f"p.notice.{tone}", tag("b", f"{label}: "), clip(text, characters))
+
+
+def _sub_calls(state: State, turn: Turn, calls: list[Call], rows: int) -> Html | None:
+    if not calls:
+        return None
+    failed = [call for call in calls if call.ended and call.ended.failure]
+    waiting = sum(call.ended is None for call in calls)
+    cached = sum(call.ended is not None and call.ended.source == "cache" for call in calls)
+    retries = [retry for call in calls for retry in call.retries]
+    children = [name for name in dict.fromkeys(call.sent.child for call in calls) if name in state.children]
+    shown = sorted({call.sent.id: call for call in failed[: rows // 2] + calls[:rows]}.items())
+    return tag(
+        "details.calls",
+        tag(
+            "summary",
+            wording.count(len(calls), "sub-call"),
+            bool(children) and f" in {wording.count(len(children), 'child run')}",
+            waiting > 0 and badge(f"{waiting:,} waiting", "busy"),
+            cached > 0 and badge(wording.count(cached, "cache hit")),
+            bool(retries) and badge(f"{len(retries):,} retried", "warn", retries[-1].why),
+            bool(failed) and badge(f"{len(failed):,} failed", "bad"),
+        ),
+        (_child(name, state.children[name]) for name in children[:rows]),
+        (_call(call) for _, call in shown),
+        more(len(calls) - len(shown), "in run.calls"),
+        len(calls) > len(shown)
+        and tag("button.connected", "Show more", data_ask="calls", data_value=turn.number, hidden=True),
+    )
+
+
+def _child(name: str, child: State) -> Html:
+    return tag("p.quiet", f"Child run {name}: {one_line(child.question, 160)}", badge(wording.STATUS[child.status]))
+
+
+def _call(call: Call) -> Html:
+    sent, ended = call.sent, call.ended
+    outcome = "…" if ended is None else ended.error or ended.reply
+    return tag(
+        "details.call",
+        tag(
+            "summary",
+            sent.child and badge(f"child {sent.child}"),
+            sent.role == "verify" and badge("verification"),
+            ended is not None and ended.source == "cache" and badge("cache hit"),
+            ended is not None and ended.failure and badge(ended.failure, "bad"),
+            f"{one_line(sent.prompt, 40)} → {one_line(outcome, 60)}",
+        ),
+        tag("div", call_body(call, _PROMPT_PREVIEW, 600)),
+        data_call=sent.id,
+    )
+
+
+def call_body(call: Call, prompt_characters: int, reply_characters: int) -> Html:
+    ended = call.ended
+    return join(
+        tag("div.quiet", f"Prompt to {call.sent.model} "),
+        tag("pre.output", clip(call.sent.prompt, prompt_characters)),
+        (tag("p.notice.warn", f"Retried after {wording.duration(retry.wait)}: {retry.why}") for retry in call.retries),
+        ended is not None and ended.error and tag("pre.output.bad", clip(ended.error, reply_characters)),
+        ended is not None
+        and ended.reply
+        and join(tag("div.quiet", "Reply"), tag("pre.output", clip(ended.reply, reply_characters))),
+        ended is not None
+        and bool(ended.spans)
+        and tag("span.ref.rich", "Show what it saw", data_spans=span_list(ended.spans[:40]), hidden=True),
+    )
+
+
+def tail_html(state: State, asking: Call | None) -> Html:
+    """What follows the last turn: the reply as it streams in, or what the run is waiting for."""
+    told = (_notice("info", "You said", text, 2_000) for text in state.told)
+    if asking is None:
+        return join(told, not state.turns and tag("p.empty", "No turns." if state.ended else "No turns yet."))
+    retry = asking.retries[-1] if asking.retries and not asking.streamed else None
+    return join(
+        told,
+        tag(
+            "div.turn",
+            tag(
+                "div",
+                tag("b", f"Turn {asking.turn}"),
+                badge("writing" if asking.streamed else "waiting for the model", "busy"),
+            ),
+            retry is not None
+            and tag("p.notice.warn", f"{retry.why} Trying again after {wording.duration(retry.wait)}."),
+            asking.streamed and tag("pre.stream", asking.streamed[-6_000:]),
+        ),
+    )

@@ -1,0 +1,119 @@
+"""How a run's facts are put into words, the same in the panels, the terminal and every export."""
+
+import json
+from typing import Any
+
+from rlm_workbench.engine import events as ev
+from rlm_workbench.engine.state import State, Turn
+from rlm_workbench.views.usage import usage
+
+STATUS = {
+    "running": "Running",
+    "paused": "Paused",
+    "answered": "Answered",
+    "partial": "Partial answer",
+    "failed": "Failed",
+}
+RECORDED = "recorded, model-written replies"
+VERDICTS = {
+    "supported": "quote supports the claim",
+    "contradicted": "quote contradicts the claim",
+    "not shown": "quote does not show the claim",
+}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def percent(share: float) -> str:
+    """Never rounds a little to none, or nearly all to all."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "cost unknown"
+    return "<$0.0001" if 0 < amount < 0.0001 else f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.2f} s" if seconds < 1 else f"{seconds:.1f} s"
+    return f"{int(seconds // 60)} min {int(seconds % 60)} s"
+
+
+def compact(number: float) -> str:
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if number >= size * 0.9995:
+            return f"{number / size:.3g}{suffix}"
+    return f"{number:.0f}"
+
+
+def value_text(value: Any) -> str:
+    """A note's field as text."""
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "; ".join(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def quote_check(citation: ev.Citation) -> str:
+    if citation.verified:
+        return "quote exists" if citation.quote else "ref exists"
+    return "unverified"
+
+
+def checks(citation: ev.Citation) -> str:
+    """Whether the quote exists and, apart from that, whether it supports its claim."""
+    first = quote_check(citation) + (f": {citation.problem}" if citation.problem and not citation.verified else "")
+    return f"{first}; {VERDICTS[citation.verdict]}" if citation.verdict else first
+
+
+def is_recorded(state: State) -> bool:
+    return any(call.ended and call.ended.source == "recording" for call in state.calls.values())
+
+
+def work_done(state: State) -> str:
+    calls = sum(not call.is_turn for call in state.calls.values())
+    return f"{count(len(state.turns), 'turn')}, {count(calls, 'sub-call')}, {count(len(state.kept_notes), 'note')}"
+
+
+def coverage(state: State) -> str:
+    seen = f"Models saw {percent(state.share('root', 'sub'))} of the context"
+    searched = state.share("searched")
+    return f"{seen}; code searched or computed over {percent(searched)}." if searched else f"{seen}."
+
+
+def cost(state: State) -> str:
+    used = usage(state)
+    tokens = f"{'about ' if used.estimated else ''}{used.input_tokens + used.output_tokens:,} tokens"
+    cached = f", {count(used.cached, 'cache hit')}" if used.cached else ""
+    return f"{tokens}, {dollars(used.dollars)}, {duration(used.seconds)}{cached}"
+
+
+def setup(state: State) -> list[str]:
+    """The models, the contract and the sandbox."""
+    settings = state.settings
+    facts = [settings.model] + ([f"sub-model {settings.sub_model}"] if settings.sub_model != settings.model else [])
+    facts.append(f"{settings.contract.get('name', 'custom')} contract")
+    return [*facts, f"{settings.sandbox} sandbox" if settings.strategy == "rlm" else f"{settings.strategy} strategy"]
+
+
+def wave(plan: ev.WavePlanned) -> str:
+    batches = "1 batch" if plan.batches == 1 else f"{plan.batches:,} batches"
+    price = dollars(plan.dollars) if plan.dollars is None else f"up to {dollars(plan.dollars)}"
+    return f"Wave planned: {count(plan.items, 'item')} in {batches}, about {plan.tokens:,} tokens, {price}"
+
+
+def ledger(ended: ev.WaveEnded) -> str:
+    found = [item.status for item in ended.items]
+    return ", ".join(f"{found.count(status):,} {status}" for status in ("yes", "no", "unexamined"))
+
+
+def authorship(turn: Turn) -> str:
+    """Empty for a turn that is the model's own."""
+    return "" if turn.by == "model" else "edited by you" if turn.proposed and turn.proposed.code else "your cell"
