@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from rlm_workbench.context.heat.matching import Match, Outgoing, shared_ahead, shared_behind
+from rlm_workbench.context.spans import Span
 
 _KEY = 12
 _CUT_HEAD = 200  # characters: this much of a slice's start is taken for the slice, cut short
@@ -28,15 +29,21 @@ class Expected:
 
     def __init__(self) -> None:
         self._by_start: dict[str, dict[tuple[int, int, bool], Held]] = {}
+        self._starts: dict[int, int] = {}
+        self._ends: dict[int, int] = {}
         self._slices = 0
         self._sendings: Counter[int] = Counter()
 
     def add(self, held: Held) -> None:
-        text = held.text
+        text, start, end = held.text, held.start, held.end
         while held.start < held.end and text[held.start].isspace():
             held.start += 1
         while held.start < held.end and text[held.end - 1].isspace():
             held.end -= 1
+        if held.start > start:
+            self._starts[held.offset + held.start] = held.offset + start
+        if held.end < end:
+            self._ends[held.offset + held.end] = held.offset + end
         self._slices += not held.label
         if self._slices > _MAX_SLICES:  # a loop that slices at every character: only the latest can matter
             self._slices = 0
@@ -49,6 +56,10 @@ class Expected:
             key = held.offset + held.start, held.offset + held.end, bool(held.label)
             group.pop(key, None)  # the newest stands last
             group[key] = held
+
+    def padded(self, span: Span) -> Span:
+        """A span with the blanks that were stripped from its slice, or pieces sent one by one would not add up."""
+        return self._starts.get(span[0], span[0]), self._ends.get(span[1], span[1])
 
     def find(self, outgoing: Outgoing, remember: bool) -> None:
         text, budget, used = outgoing.text, _MAX_COMPARISONS, set[Held]()

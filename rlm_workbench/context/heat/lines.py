@@ -10,14 +10,16 @@ from rlm_workbench.context.spans import Span, merge
 DocumentAt = Callable[[int], tuple[str, int]]
 _LABEL = 160  # characters that a cell may print between two lines
 _LONGEST = 4_000
+_PHRASE = 60
 _SPACE = re.compile(r"\s*")
 _LINE_END = re.compile(r"[^\S\n]*(?:\Z|\n(?:\s*\Z|(?:[^\S\n]*\n)*))")
 
 
-def trim(outgoing: Outgoing) -> None:
+def trim(outgoing: Outgoing, document_at: DocumentAt) -> None:
     """Cut back matches that ran on into another line because both lines start, or end, alike, as a log's do."""
     text, kept = outgoing.text, list[Match]()
-    for match in sorted(outgoing.matches, key=lambda match: (match.start, -match.end, match.source is None)):
+    matches = _without_chance(outgoing, document_at)
+    for match in sorted(matches, key=lambda match: (match.start, -match.end, match.source is None)):
         last = kept[-1] if kept else None
         if last and match.end <= last.end and last.source is not None and match[:2] != last[:2]:
             continue
@@ -86,6 +88,21 @@ def with_line_ends(spans: list[Span], document_at: DocumentAt) -> list[Span]:
     return merge([*merged, *(gap for gap in _gaps(merged) if _is_blank(gap, document_at))])
 
 
+def _without_chance(outgoing: Outgoing, document_at: DocumentAt) -> list[Match]:
+    """The matches, less short phrases that only straddle longer ones. A whole line is no chance."""
+    longer, kept = Outgoing(outgoing.text), []
+    for match in sorted(outgoing.matches, key=lambda match: match.start - match.end):
+        start, end, source = match
+        if source is not None and end - start < _PHRASE and longer.placed.count(0, start, end) < (end - start) / 2:
+            text, offset = document_at(source)
+            around = text[max(source - offset - 1, 0) : source - offset + end - start + 1]
+            if around.count("\n") + (source == offset) < 2:
+                continue
+        longer.settle(start, end)
+        kept.append(match)
+    return kept
+
+
 def _gaps(spans: list[Span]) -> list[Span]:
     return [(before[1], after[0]) for before, after in pairwise(spans)]
 
@@ -150,4 +167,4 @@ def _is_label(outgoing: Outgoing, start: int, end: int, skipped: str) -> bool:
     """Whether what lies between two lines is just numbering or separators, and no other text of the context."""
     between = outgoing.text[start:end]
     placed = "".join(letter for letter, flag in zip(between, outgoing.placed[start:end], strict=True) if flag)
-    return not placed.strip() and between.strip().count("\n") <= max(skipped.count("\n") - 1, 0) + ("\n" not in skipped)
+    return not placed.strip() and between.count("\n") <= skipped.count("\n")

@@ -16,6 +16,7 @@ from rlm_workbench.context.values import Part
 _KEY = 12  # a row is looked up by its first values, up to this many words
 _GAP = 16  # words that may stand between two rows: an index, a label, "Name: 3, dtype: object"
 _RIVALS = 200
+_LONG_RUN = 24
 # A number loses its trailing zeros; the marks that formats put round values are no words.
 _WORD = re.compile(r"(-?\d+(?:\.\d*[1-9])?|\w+|[^\s'\",;:|{}\[\]()=\\])(?:(?<=\d)(?:\.0+(?!\d)|0*))?")
 _LONG_FRACTION = re.compile(r"\d+\.\d{7,}")
@@ -88,8 +89,9 @@ class RowIndex:
             longest = max(self._fits(row, words, at) for row in rows)
             rows = [row for row in rows if self._fits(row, words, at) == longest]
             row, certain = self._choose(rows, words, at, {*labelled}, sliced)
-            certain &= row in labelled or row in sliced or all(count <= _RIVALS for _, count in entries)
-            run, end = self._run(row, words, at, len(words))
+            run, end = self._run(row, words, at, len(words) if certain else _LONG_RUN)
+            compared_all = all(count <= _RIVALS for _, count in entries)
+            certain &= compared_all or row in labelled or row in sliced or run >= _LONG_RUN
             if not self._is_convincing(text, row, run):
                 continue
             if certain:
@@ -101,7 +103,7 @@ class RowIndex:
             # Twins cannot be told apart, but once as many have gone out as there are, each has been seen.
             twins = [other for other in rows if other in keyed]
             sent[min(rows)] += 1
-            if sent[min(rows)] >= len(twins) and all(count <= _RIVALS for _, count in entries):
+            if sent[min(rows)] >= len(twins) and compared_all:
                 spans += [self._span(twin) for twin in twins if self._is_whole(text, twin)]
             else:
                 unplaced += len(self._text(row))
@@ -136,22 +138,31 @@ class RowIndex:
         """Among rows with the same words, the one that the following rows, a slice or a label point to."""
         if len(rows) == 1:
             return rows[0], True
-        merits = {row: (self._run(row, words, at, 24)[0], row in sliced, row in labelled) for row in rows}
+        runs = {row: self._run(row, words, at, _LONG_RUN)[0] for row in rows}
+        merits = {row: (runs[row] == _LONG_RUN, row in sliced, row in labelled, runs[row]) for row in rows}
         best, second = sorted(rows, key=merits.__getitem__, reverse=True)[:2]
-        if merits[best] == merits[second] and merits[best][0] == 24:  # a long run in a table that repeats
-            tied = [row for row in rows if merits[row] == merits[best]]
-            return tied[0], merits[best][1] or self._run(tied[0], words, at, len(words))[0] >= self._left(tied[0]) > 24
-        return best, merits[best] != merits[second] or merits[best][1]
+        if merits[best] != merits[second] or best in sliced:
+            return best, True
+        # In a table that repeats throughout, only a run that reaches its end has one place.
+        return best, runs[best] == _LONG_RUN and self._run(best, words, at, len(words))[0] == self._left(best)
 
     def _run(self, row: int, words: list[str], at: int, limit: int) -> tuple[int, int]:
         """How many rows follow one another from here, and the word after the last."""
         run, end, gap = 1, at + self._fits(row, words, at), None
+        numbered = row in self._labelled(words, at)
         while run < min(limit, self._left(row)):
             wanted = self.words(self._text(row + run))
             # Rows are evenly spaced, or a short one would be found inside some other row further on.
             starts = range(end, end + _GAP) if gap is None or len(wanted) > 8 else [end + gap]
             start = next((start for start in starts if words[start : start + len(wanted)] == wanted), None)
             if start is None or (start > end and self._holds_row(words[end:start])):
+                break
+            if (
+                numbered
+                and start > end
+                and words[start - 1].isdigit()
+                and row + run not in self._labelled(words, start)
+            ):
                 break
             run, gap, end = run + 1, start - end if wanted else gap, start + len(wanted)
         return run, end

@@ -10,7 +10,7 @@ from rlm_workbench.context.corpus import Corpus, Place
 from rlm_workbench.context.heat import lines
 from rlm_workbench.context.heat.expected import Expected, Held
 from rlm_workbench.context.heat.matching import Outgoing, shared_ahead, shared_behind
-from rlm_workbench.context.spans import Span, size, subtract
+from rlm_workbench.context.spans import Span, intersect, merge, size, subtract
 from rlm_workbench.context.tools.display import Display
 
 _DISPLAYS = 128
@@ -75,7 +75,7 @@ class Tracer:
             rest = "\n".join(text[start:end] for start, end in gaps) if any(outgoing.placed) else text
             with self._lock:
                 found, unplaced = self._search(rest, remember)
-            spans += found
+                spans += map(self._expected.padded, merge(found))
         return Trace(lines.with_line_ends(spans, self._document_at), unplaced)
 
     def _document_at(self, position: int) -> tuple[str, int]:
@@ -119,13 +119,16 @@ class Tracer:
         """Look the text up as it stands and, if that leaves escapes unexplained, as repr or JSON wrote it."""
         unescaped = _ESCAPE.sub(_unescape, text)
         outgoing = self._matched(text, remember and unescaped == text)
-        spans = lines.spans_of(outgoing, self._document_at)
+        literal = []
         if any(not outgoing.placed[escape.start()] for escape in _ESCAPE.finditer(text)):
+            literal = [match for match in outgoing.matches if "\\" in text[match.start + 1 : match.end - 1]]
             outgoing = self._matched(unescaped, remember)
-            spans += lines.spans_of(outgoing, self._document_at)
+        spans = lines.spans_of(outgoing, self._document_at)
+        spans += [(source, source + end - start) for start, end, source in literal if source is not None]
         repeated = [(start, end) for start, end, source in outgoing.matches if source is None]
-        unplaced = size(subtract(repeated, [match[:2] for match in outgoing.matches if match.source is not None]))
-        if not outgoing.gaps():
+        gaps = outgoing.gaps()
+        unplaced = size(intersect(repeated, gaps))
+        if not gaps:
             return spans, unplaced
         if (rows := self.corpus.row_index).tables:
             starts = {rows.row_at(position): position for position in self._sliced_rows}
@@ -141,7 +144,7 @@ class Tracer:
         outgoing = Outgoing(text)
         self.corpus.text_index.find_lines(outgoing)
         self.corpus.text_index.find_blocks(outgoing)
-        lines.trim(outgoing)
+        lines.trim(outgoing, self._document_at)
         self._expected.find(outgoing, remember)
         lines.follow(outgoing, self._document_at)
         return outgoing
