@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _SIMPLE = {"NoneType", "bool", "int", "float", "complex", "str", "bytes", "Decimal"}
 _TIMES = {"date", "datetime", "time", "timedelta"}
 _COLLECTIONS = {"list", "deque", "range", "dict_keys", "dict_values", "dict_items"}
+_DEFERRED = {"Paced", "map", "filter"}
 _CALLABLES = {"function", "builtin_function_or_method", "method", "type", "partial"}
 
 # Leaving the sandbox
@@ -47,7 +48,7 @@ def _plain(value: Any, use_up: bool) -> Any:
     if kind in ("GenericAlias", "Union") or repr(type(value)).startswith("<class 'typing."):
         return re.sub(r"typing\.", "", repr(value))
     if dataclasses.is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name), use_up) for field in dataclasses.fields(value)}
+        return {name: _plain(getattr(value, name), use_up) for name in type(value).__dataclass_fields__}
     if kind in _COLLECTIONS or (use_up and _is_iterator(value)):
         return [_plain(item, use_up) for item in value]
     raise TypeError(f"A value of type {kind} is not data. Use str, numbers, lists or dicts.")
@@ -88,6 +89,60 @@ def delete(holder: Any, key: Any) -> None:
 def lazily(step: Callable[[Any], Any], items: Any, nested: bool) -> Any:
     results = itertools.chain.from_iterable(map(step, items))
     return itertools.chain.from_iterable(results) if nested else results
+
+
+class Paced:
+    """Like `lazily`, for steps that call tools. Monty cannot wait for the host inside a built-in function."""
+
+    def __init__(self, step: Callable[[Any], Any], items: Any, nested: bool) -> None:
+        self.step, self.items, self.nested = step, iter(items), nested
+        self.current: Any = iter([])
+
+    def __iter__(self) -> Any:
+        return self
+
+    def __next__(self) -> Any:
+        while True:
+            for result in self.current:
+                return result
+            results = self.step(next(self.items))
+            self.current = results[0] if self.nested and results else iter(results)
+
+
+def drain(items: Any) -> Any:
+    """The items, with any calls to tools made here, where Monty can wait for them."""
+    if type(items).__name__ not in _DEFERRED:
+        return items
+    return [item for item in items]  # noqa: C416
+
+
+def first(items: Any, *default: Any) -> Any:
+    if type(items).__name__ not in _DEFERRED:
+        return next(items, *default)
+    for item in items:
+        return item
+    return next(iter(default))
+
+
+def some(items: Any) -> bool:
+    for item in items:  # noqa: SIM110
+        if item:
+            return True
+    return False
+
+
+def every(items: Any) -> bool:
+    for item in items:  # noqa: SIM110
+        if not item:
+            return False
+    return True
+
+
+def with_keys(choose: Callable[..., Any], items: Any, key: Callable[[Any], Any], **options: Any) -> Any:
+    """`sorted`, `min` or `max`, with a key that calls tools."""
+    items = list(drain(items))
+    keys = {id(item): key(item) for item in items}
+    return choose(items, key=lambda item: keys[id(item)], **options)
 
 
 def iterator(items: Any) -> Any:

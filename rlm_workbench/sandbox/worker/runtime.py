@@ -229,11 +229,11 @@ def cut_item(holder: Any, key: Any, start: Any, stop: Any) -> Any:
     """`holder[key][start:stop]`, where the key tells apart documents with the same text."""
     value = holder[key]
     place = _places.get(id(holder))
-    if place is not None and type(value) is str and isinstance(key, (str, int)):
-        if isinstance(holder, list) and isinstance(key, int) and key < 0:
+    if place is not None and type(value) is str and type(key) in (str, int):
+        if isinstance(holder, list) and key < 0:
             key += len(holder)
-        original: Any = place[3]
-        known = key in original if isinstance(holder, dict) else int(key) < len(original)
+        original = place[3]
+        known = key in original if isinstance(holder, dict) else key < len(original)
         if known and original[key] is value:
             piece = value[start:stop]
             _record(place[0], [*place[1], key], len(value), start, stop)

@@ -15,6 +15,7 @@ _TYPES_WITH_METHODS = (str, bytes, list, dict, set, collections.Counter, collect
 _METHODS = {name for kind in _TYPES_WITH_METHODS for name in dir(kind) if callable(getattr(kind, name))}
 _METHODS -= {name for name in _METHODS if name.startswith("_")}
 _READS_ALL = {"sum", "list", "tuple", "set", "dict", "sorted", "min", "max", "join", "extend", "Counter"}
+_BRIDGED_FUNCTIONS = {"any": "some", "all": "every", "next": "first", "callable": "is_callable"}
 _BRIDGED_METHODS = {"sub", "subn", "translate"}
 _REPLACED = {
     "sys.exit": "_rlm.leave",
@@ -43,8 +44,12 @@ def translate(tree: ast.Module, paid: set[str]) -> tuple[str, dict[int, int]]:
 
     `paid` names the tools and the functions that call them; this cell's are added.
     """
-    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-    while more := {function.name for function in functions if _mentions(function, paid)} - paid:
+    deferred: list[tuple[str, ast.AST]] = []
+    for node in ast.walk(tree):
+        match node:
+            case ast.FunctionDef(name=name) | ast.Assign([ast.Name(name)], ast.Lambda() | ast.GeneratorExp()):
+                deferred.append((name, node))
+    while more := {name for name, definition in deferred if _mentions(definition, paid)} - paid:
         paid |= more
     tree = ast.fix_missing_locations(_Bridge(paid).visit(rewrite.instrument(tree, check_loops=True)))
     source = ast.unparse(tree)
@@ -59,6 +64,8 @@ def with_remedy(kind: str, message: str) -> str:
         if words and words[0].partition(".")[0] in ("pandas", "numpy"):
             return f"{message}. Here a table is a list of dicts: use comprehensions, Counter and statistics."
         return f"{message}. This sandbox has only a few modules: use re, json, collections or plain Python."
+    if "cannot suspend" in message:
+        return "a tool cannot be called from inside a built-in function in this sandbox. Use a for loop."
     if "subclassing" in message:
         return f"{message}. Raise ValueError in place of your own exception, and use plain dicts and lists."
     if kind == "AttributeError" and words[:1] == ["list"] and words[-1] in ("head", "columns", "shape", "groupby"):
@@ -129,8 +136,11 @@ class _Bridge(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         function = node.func
-        if getattr(function, "id", getattr(function, "attr", None)) in _READS_ALL:
-            self._read_whole.update(node.args[:1])
+        called = getattr(function, "id", getattr(function, "attr", None))
+        paid_key = any(option.arg == "key" and _mentions(option, self._paid) for option in node.keywords)
+        if called in _READS_ALL and node.args and not isinstance(node.args[0], ast.Starred):
+            self._read_whole.add(node.args[0])
+            node.args[0] = _gap("drain", node.args[0])
         if node.args and isinstance(function, ast.Attribute) and getattr(function.value, "id", None) == "re":
             flags = [part for argument in [*node.args[1:], *node.keywords] for part in ast.walk(argument)]
             for flag in flags:
@@ -139,8 +149,10 @@ class _Bridge(ast.NodeTransformer):
         node.args = [self.visit(argument) for argument in node.args]
         node.keywords = [self.visit(option) for option in node.keywords]
         match function:
-            case ast.Name(id="callable"):
-                node.func = _gap("is_callable").func
+            case ast.Name(id=name) if name in _BRIDGED_FUNCTIONS:
+                node.func = _gap(_BRIDGED_FUNCTIONS[name]).func
+            case ast.Name(id="sorted" | "min" | "max") if paid_key and len(node.args) == 1:
+                node.func, node.args = _gap("with_keys").func, [function, *node.args]
             case ast.Name(id="globals"):
                 node.func = ast.Name("locals", ast.Load())
             case ast.Attribute(value=ast.Name(id="str")):
@@ -186,12 +198,12 @@ class _Bridge(ast.NodeTransformer):
             if _mentions(node, self._paid):
                 raise Gap(node.lineno, "this sandbox cannot stop early in a generator with `:=`. Use a for loop.")
             return _gap("iterator", node)
-        result = node.elt
+        result, lazy = node.elt, "Paced" if _mentions(node, self._paid) else "lazily"
         for depth, loop in enumerate(reversed(node.generators)):
             # For each item, a list of nothing or one result: `lambda item: [result for target in [item] if ...]`.
             step = _expression("lambda _rlm_item: [0 for _ in [_rlm_item]]")
             step.body.elt, step.body.generators[0].target, step.body.generators[0].ifs = result, loop.target, loop.ifs
-            result = _gap("lazily", step, loop.iter, ast.Constant(depth > 0))
+            result = _gap(lazy, step, loop.iter, ast.Constant(depth > 0))
         return result
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
