@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rlm_workbench.context.document import Document
 from rlm_workbench.context.files import limits
 from rlm_workbench.context.files.formats import is_plain_text, read_document
-from rlm_workbench.context.files.progress import progress
+from rlm_workbench.context.files.progress import with_progress
 from rlm_workbench.context.files.secrets import has_secret_name
 from rlm_workbench.context.files.walk import IGNORED, Found, check_count, find, matcher
 from rlm_workbench.errors import Error
@@ -49,7 +49,7 @@ def read_files(path_or_glob: Paths, include: Patterns = None, exclude: Patterns 
         for path, reason in left_out.items()
     ]
     characters = 0
-    for name, path in progress(sorted((_name(root, path), path) for path in paths), "Loading", "file"):
+    for name, path in with_progress(sorted((_name(root, path), path) for path in paths), "Loading", "file"):
         try:
             if has_secret_name(path.name):
                 raise Error(_SECRET)

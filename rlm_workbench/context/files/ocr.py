@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from rlm_workbench.context.files.progress import progress
+from rlm_workbench.context.files.progress import with_progress
 from rlm_workbench.errors import Error
 
 _DOTS_AN_INCH = 300
@@ -26,7 +26,7 @@ def recognise(pdf: Any, indexes: list[int]) -> Iterator[str]:
     workers = os.cpu_count() or 1
     running: deque[Future[str]] = deque()
     with ThreadPoolExecutor(workers) as pool:
-        for index in progress(indexes, "Reading scans", "page"):
+        for index in with_progress(indexes, "Reading scans", "page"):
             running.append(pool.submit(_tesseract, _picture(pdf[index])))
             if len(running) > workers:
                 yield running.popleft().result()

@@ -18,9 +18,11 @@ _SECRET_NAME = re.compile(
 )
 _COPY = re.compile(r"(?:\.(?:bak|backup|old|orig|gz|\d+)|~)+$")
 _TEMPLATES = (".example", ".sample", ".template", ".dist")
-# The marker alone, as in code that parses keys, is no key: its body must follow, perhaps as a string literal.
+# A marker that code merely mentions is no key: it must end its line, or be followed by a key's body.
 _PRIVATE_KEY = re.compile(
-    r"PRIVATE KEY(?: BLOCK)?-----(?<!END PRIVATE KEY-----)(?:(?!-----).){0,200}?[\w+/]{40}", re.DOTALL
+    r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:[ \t]*\n|\\n[A-Za-z0-9+/]|(?:(?!-----).){0,200}?[A-Za-z0-9+/]{40})",
+    re.DOTALL,
 )
 
 

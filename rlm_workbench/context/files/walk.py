@@ -58,10 +58,10 @@ def find(source: str, include: Matcher | None, exclude: Matcher | None) -> Found
 
 def matcher(patterns: str | Iterable[str] | None) -> Matcher | None:
     """A test of relative paths against patterns as in .gitignore, with {a,b} alternatives, in any letter case."""
-    from pathspec import GitIgnoreSpec
-
     if not patterns:
         return None
+    from pathspec import GitIgnoreSpec
+
     listed = patterns if isinstance(patterns, Iterable) and not isinstance(patterns, str) else [patterns]
     try:
         lines = [line for pattern in listed for line in _alternatives(os.fspath(pattern).lower())]

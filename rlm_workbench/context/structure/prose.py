@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise, zip_longest
 
 from rlm_workbench.context.structure.headings import Heading
 from rlm_workbench.context.structure.markup import markdown_headings, underlined_headings
 
 _SAMPLE = 200_000
+_UNNOTICED = 2
+_ROMAN_DIGITS = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
 
 _HASHES = re.compile(r"^(?<![^\n]\n)(?:#{2,6} +\S|# +\S.*\n\r?\n)|^#{2,6} +\w", re.MULTILINE)
 _BANNER = re.compile(r"^(?:={3,}|-{3,}|==>) +(\w.{0,200}?) +(?:={3,}|-{3,}|<==)\r?$", re.MULTILINE)
@@ -21,10 +24,10 @@ _NUMBER = r"(?:(?:Section|SECTION|Clause|§)[ \xa0]*)?(?P<number>\d{1,3}(?:\.\d{
 _OPENING = r"(?=[\"“\[]?[^\W\d_a-z])"
 _CLAUSE = re.compile(
     rf"^[ \t\xa0]*+(?:(?P<division>(?:{_DIVISION})[ \xa0]+(?:\d{{1,3}}|[IVXLC]{{1,7}}|[A-Z])\b)(?![.,]\d|,| +[a-z(])"
-    rf"|{_NUMBER}(?P<stop>[.):]?)(?:[ \t\xa0]+|(?<=\.)){_OPENING})",
+    rf"|{_NUMBER}(?P<stop>[.):]?)(?:[ \t\xa0]+|(?<=\.)|(?=[\"“]|[A-Z][a-z])){_OPENING})",
     re.MULTILINE,
 )
-_RUN_IN_CLAUSE = re.compile(rf"[.:;\"”A-Z][ \xa0]++(?P<clause>{_NUMBER})(?P<stop>\.?)[ \xa0]+{_OPENING}")
+_RUN_IN_CLAUSE = re.compile(rf"[.:;)\"”A-Z][ \xa0]++(?P<clause>(?:ARTICLE )?{_NUMBER})(?P<stop>\.?)[ \xa0]+{_OPENING}")
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){4}\s*\d+\s*$")
 _CAPTION_END = re.compile(r"(?<=[^\W\d]{2})[.:](?:\s|$)|\s{3}|\n")
 
@@ -66,6 +69,8 @@ def _clauses(text: str) -> Iterator[Heading]:
     candidates = [(match.start(), match) for match in _CLAUSE.finditer(text)]
     candidates += [(match.start("clause"), match) for match in _RUN_IN_CLAUSE.finditer(text)]
     previous: tuple[int, ...] = ()
+    division = ""
+    unclosed: list[tuple[int, ...]] = []
     for start, match in sorted(candidates, key=lambda candidate: candidate[0]):
         rest = text[match.end() : match.end() + 200]
         if _CONTENTS_ENTRY.search(rest.partition("\n")[0]):
@@ -78,13 +83,28 @@ def _clauses(text: str) -> Iterator[Heading]:
             if match.re is _RUN_IN_CLAUSE and not _comes_next(previous, number):
                 continue  # a cross-reference
             previous = number
+            unclosed = [outer for outer in unclosed if outer == number[: len(outer)] != number] + [number]
+            if len(number) > 1 and _article_number(division) not in (None, number[0]):
+                division = ""  # the next article's heading went unnoticed
         else:
             label, rest = match["division"], rest.lstrip(" .:-–—\xa0")
+            division, unclosed = label, []
         caption = _CAPTION_END.split(rest, maxsplit=1)[0]
-        yield Heading(start, len(number), f"{label} {caption}")
+        yield Heading(start, bool(division) + len(unclosed), f"{label} {caption}")
+
+
+def _article_number(division: str) -> int | None:
+    word, _, number = " ".join(division.upper().split()).partition(" ")
+    if word != "ARTICLE":
+        return None
+    digits = [_ROMAN_DIGITS.get(letter, 0) for letter in number]
+    roman = sum(-digit if digit < after else digit for digit, after in pairwise([*digits, 0]))
+    return int(number) if number.isdigit() else roman
 
 
 def _comes_next(previous: tuple[int, ...], number: tuple[int, ...]) -> bool:
-    """Whether `number` can follow: 4.2 by 4.2.1, 4.3, 5 or 5.1."""
-    following = [(*previous[:depth], part + 1) for depth, part in enumerate(previous)]
-    return any(number in (candidate, (*candidate, 1)) for candidate in following) or number == (*previous, 1)
+    """Whether `number` can follow, as 4.2.1, 4.3, 5 or 5.1 follow 4.2, though a clause or two went unnoticed."""
+    for depth, (before, now) in enumerate(zip_longest(previous, number, fillvalue=0)):
+        if now != before:
+            return 0 < now - before <= _UNNOTICED + 1 and all(part <= _UNNOTICED for part in number[depth + 1 :])
+    return False
