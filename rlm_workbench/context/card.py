@@ -9,6 +9,7 @@ from rlm_workbench.context.corpus import Corpus
 from rlm_workbench.context.document import Document
 from rlm_workbench.context.tools.display import Shown, count, one_line
 from rlm_workbench.context.tools.outline import entries, extent, outline_lines
+from rlm_workbench.context.tools.overview import unusual_first
 
 RULE = "1px solid var(--jp-border-color2,#e0e0e0)"
 QUIET = "color:var(--jp-ui-font-color2,#616161)"
@@ -82,7 +83,7 @@ def card(corpus: Corpus, skipped: Sequence[tuple[str, str]]) -> str:
         opening = [documents[0].header] * (not corpus.parts[0].loaded) + documents[0].text[:2_000].splitlines()
         body += "".join(_row(one_line(line, 110), "") for line in [line for line in opening if line.strip()][:5])
     if skipped:
-        rows = [_row(path, reason) for path, reason in skipped[:_FOLDED]]
+        rows = [_row(path, reason) for path, reason in unusual_first(skipped)[:_FOLDED]]
         body += f'<div style="font-weight:600;margin-top:10px">Skipped</div>{_list(rows, len(skipped), ".skipped")}'
     return frame(f'<div style="font-weight:600;font-size:14px">{escape(title)}</div>{body}', "760px")
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from rlm_workbench.context import card, structure
 from rlm_workbench.context.corpus import Corpus, Cutting
+from rlm_workbench.context.document import Document
 from rlm_workbench.context.layout import Layout
 from rlm_workbench.context.reader import Reader
 from rlm_workbench.context.spans import Span, merge
@@ -197,10 +198,7 @@ def _joined(values: Mapping[Any, Any]) -> Context:
 
 
 def _cutting(chunking: Chunking, chunk_chars: int | None) -> Cutting:
-    if not callable(chunking) and chunking not in structure.CHUNKINGS:
-        raise Error(f"chunking={chunking!r} is unknown. Use {', '.join(structure.CHUNKINGS)}, or a function.")
-    if chunk_chars is not None and (type(chunk_chars) is not int or chunk_chars < 1):
-        raise Error(f"chunk_chars={chunk_chars!r} is no size. Give a whole number of characters, such as 4000.")
+    structure.cut(Document("", ""), chunking, chunk_chars)  # refuses bad options now, not in the middle of a run
     return Cutting(chunking, chunk_chars)
 
 

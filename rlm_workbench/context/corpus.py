@@ -22,7 +22,7 @@ from rlm_workbench.errors import Error
 Within = Sequence[Span] | None
 _SLAB = 1 << 20
 _GROUPS = 40
-_BARE_LOCATOR = re.compile(r"(?:[LCRpt]|lines? ?|pages? ?|rows? ?|slide ?|sheet ?)\d[^.]*|§.+")
+_BARE_LOCATOR = re.compile(r"(?:[LCRpt]|lines? ?|pages? ?|rows? ?|slide ?|sheet ?|cell ?)\d[^.]*|§.+")
 
 
 class Cutting(NamedTuple):

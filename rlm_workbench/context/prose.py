@@ -12,7 +12,7 @@ from rlm_workbench.errors import Error
 if TYPE_CHECKING:
     from rlm_workbench.context.context import Context
 
-_POINT = r"(?:(?:[LCRp]|slide|sheet)\d+|t\d+(?::\d\d){1,2}|t(?:\d+[hms])+|§\w+(?:[.-]\w+)*)(?:/?[LC]\d+)?"
+_POINT = r"(?:(?:[LCRp]|slide|sheet|cell)\d+|t\d+(?::\d\d){1,2}|t(?:\d+[hms])+|§\w+(?:[.-]\w+)*)(?:/?[LC]\d+)?"
 _LOCATOR = re.compile(rf"(?<=\S):(?:(?P<marked>{_POINT}(?:[-–](?:{_POINT}|\d+))?)|\d+(?:[-–]\d+)?(?![:.]\d))(?!\w)")
 _WORD_START = re.compile(r"(?<![^\s(\[{<`'\"*“‘,;|])[^\s`*]")
 _FILE = re.compile(r"[\w./\\-]*\w\.[A-Za-z]\w{0,4}$|[\w.-]+/[\w./-]+$")
@@ -27,11 +27,10 @@ def find_refs(context: Context, prose: str) -> list[tuple[str, Span | None]]:
         if "://" in before.rpartition(" ")[2]:
             continue
         # A plain number makes a ref only after a file's name: "store.py:10", but not "ratio:10" or "host.com:8080".
-        name = _known_name(corpus, before)
-        if not locator["marked"] and not (name and _FILE.search(name)):
-            continue
-        if name is None and (unknown := _FILE.search(before)):
-            name = unknown[0]
+        file = _FILE.search(before)
+        name = _known_name(corpus, before) if locator["marked"] or file else None
+        if name is None and locator["marked"] and file:
+            name = file[0]
         if name is not None:
             try:
                 found.append((name + locator[0], context.resolve(name + locator[0])))

@@ -106,10 +106,11 @@ class Expected:
 
     def _among_twins(self, text: str, at: int, twins: list[Held], remember: bool) -> list[Held]:
         """The twin that is named just before the text; or all, once as many have gone out as there are."""
-        before = text[max(at - 400, 0) : at]
+        # A table's header may stand between a ref and its rows, but a name further off says nothing.
+        starts = [text.rfind(held.label, max(at - (9_000 if ":" in held.label else 400), 0), at) for held in twins]
         ends = [
-            (before.rfind(held.label) + len(held.label), len(held.label)) if held.label in before else (0, 0)
-            for held in twins
+            (start + len(held.label), -start) if start >= 0 else (0, 0)
+            for start, held in zip(starts, twins, strict=True)
         ]
         if max(ends)[0]:
             return [twins[ends.index(max(ends))]]

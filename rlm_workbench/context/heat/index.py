@@ -13,6 +13,7 @@ Hashes = NDArray[np.uint64]
 BLOCK = 16
 _SHORTEST_LINE = 10
 _RIVALS = 48  # places compared before a piece counts as one that repeats
+_CHANCE = 5  # characters that may agree by chance with whatever was printed next to a piece
 _SLAB = 1 << 18
 _LINE = re.compile(r"[^\n]+")
 _LABEL_END = re.compile(r"[:|\t\]).>*-]\s*|\s+")
@@ -127,23 +128,25 @@ class TextIndex:
 
     def _best_place(self, text: str, match: Match, firsts: NDArray[np.int64], counts: NDArray[np.int64]) -> Match:
         """The longest match among all the places that hold this one's text, with no source if two are as long."""
-        rows = (_length(match) - BLOCK + 1) // self.stride
+        # The edges may agree with this place by chance, and must not rule the others out.
+        edge = min((_length(match) - self.shortest) // 2, _CHANCE)
+        first, last = match.start + edge, match.end - edge
+        rows = (last - first - BLOCK + 1) // self.stride
         # A place is sampled at one of `stride` phases, and then at every block of that phase: take the rarest.
-        phases = counts[match.start : match.start + rows * self.stride].reshape(rows, self.stride)
-        anchors = match.start + phases.argmin(axis=0) * self.stride + np.arange(self.stride)
+        phases = counts[first : first + rows * self.stride].reshape(rows, self.stride)
+        anchors = first + phases.argmin(axis=0) * self.stride + np.arange(self.stride)
         anchors = anchors[counts[anchors] > 0]
         if counts[anchors].sum() > _RIVALS:
             return match._replace(source=None)
-        piece, rivals = text[match.start : match.end], {match}
+        piece, rivals = text[first:last], {match}
         for anchor in anchors.tolist():
             for place in self.blocks.positions(firsts[anchor], counts[anchor]):
                 source, offset = self.document_at(place)
-                start = place - (anchor - match.start)
-                if start != match.source and start >= offset and source.startswith(piece, start - offset):
+                start = place - (anchor - first)
+                if start - edge != match.source and start >= offset and source.startswith(piece, start - offset):
                     rivals.add(self._grown(text, anchor, place))
         best, *others = sorted(rivals, key=_length, reverse=True)
-        # A few characters more may agree by chance with whatever was printed next.
-        return best._replace(source=None) if others and _length(best) - _length(others[0]) < 4 else best
+        return best._replace(source=None) if others and _length(best) - _length(others[0]) < _CHANCE else best
 
     def _grown(self, text: str, at: int, position: int) -> Match:
         source, offset = self.document_at(position)

@@ -11,6 +11,7 @@ DocumentAt = Callable[[int], tuple[str, int]]
 _LABEL = 160  # characters that a cell may print between two lines
 _LONGEST = 4_000
 _PHRASE = 60
+_RUNS_ON = re.compile(r"[\w:.|)]")
 _SPACE = re.compile(r"\s*")
 _LINE_END = re.compile(r"[^\S\n]*(?:\Z|\n(?:\s*\Z|(?:[^\S\n]*\n)*))")
 
@@ -32,9 +33,13 @@ def trim(outgoing: Outgoing, document_at: DocumentAt) -> None:
         kept.append(match)
     outgoing.matches, outgoing.placed = [], bytearray(len(text))
     for match in kept:
+        # A few characters beyond a line end that run into other text are the start of a label, or the like.
         last_line = text.rfind("\n", match.start, match.end) + 1
-        if last_line and match.end - last_line < 5 and text[match.end : match.end + 1].strip():
+        if last_line and match.end - last_line < 5 and _RUNS_ON.match(text, match.end):
             match = match._replace(end=last_line)
+        second_line = text.find("\n", match.start, min(match.start + 5, match.end)) + 1
+        if second_line and text[match.start - 1 : match.start].isalnum():
+            match = _from(match, second_line)
         outgoing.add(match)
 
 
@@ -68,8 +73,11 @@ def spans_of(outgoing: Outgoing, document_at: DocumentAt) -> list[Span]:
     return spans
 
 
-def with_line_ends(spans: list[Span], document_at: DocumentAt) -> list[Span]:
-    """The spans with the indent before and the line ends after them, so that a text shown by lines counts whole."""
+def with_line_ends(spans: list[Span], document_at: DocumentAt, blank_lines: bool) -> list[Span]:
+    """The spans with the indent before and the line ends after them, so that a text shown by lines counts whole.
+
+    With `blank_lines`, those after a span count too, since a cell may have stripped them.
+    """
     closed = []
     for start, end in merge(spans):
         text, offset = document_at(start)
@@ -81,8 +89,10 @@ def with_line_ends(spans: list[Span], document_at: DocumentAt) -> list[Span]:
             start -= len(blank.rpartition("\n")[2])
         text, offset = document_at(end - 1)
         ending = _LINE_END.match(text, end - offset)
-        if ending and (text[end - offset - 1] != "\n" or ending.end() == len(text)):
+        if ending and (blank_lines or ending.end() == len(text)):
             end = offset + ending.end()
+        elif ending and text[end - offset - 1] != "\n":
+            end += ending[0].index("\n") + 1
         closed.append((start, end))
     merged = merge(closed)
     return merge([*merged, *(gap for gap in _gaps(merged) if _is_blank(gap, document_at))])

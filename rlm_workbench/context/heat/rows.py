@@ -4,26 +4,21 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import filterfalse, islice, pairwise
+from functools import lru_cache
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from rlm_workbench.context.heat.index import HashTable
+from rlm_workbench.context.heat.index import Hashes, HashTable
+from rlm_workbench.context.heat.row_words import KEY, WORD, RowWords, transposed
 from rlm_workbench.context.spans import Span
 from rlm_workbench.context.values import Part
 
-_KEY = 12  # a row is looked up by its first values, up to this many words
 _GAP = 16  # words that may stand between two rows: an index, a label, "Name: 3, dtype: object"
 _RIVALS = 200
 _LONG_RUN = 24
-# A number loses its trailing zeros; the marks that formats put round values are no words.
-_WORD = re.compile(r"(-?\d+(?:\.\d*[1-9])?|\w+|[^\s'\",;:|{}\[\]()=\\])(?:(?<=\d)(?:\.0+(?!\d)|0*))?")
-_LONG_FRACTION = re.compile(r"\d+\.\d{7,}")
-_MIDNIGHT = re.compile(r"[ T]00:00:00(?:\.000)?")
-_NOT_VALUES = {"nan", "NaN", "NaT", "None", "null", "Timestamp", "np", "float64", "int64", "Pandas", "Index"}
-_BY_COLUMN = re.compile(r""": ?\{"?\d+"?:""")
-_NUMBERED_CELL = re.compile(r"""[{,] ?"?(\d+)"?: ?('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,}]*)""")
+_SLAB = 1 << 20
 
 
 class Table(NamedTuple):
@@ -52,16 +47,13 @@ class RowIndex:
             self.tables.append(Table(document.text, offset, rows, set(map(type, sample)) == {str}))
             self.firsts.append(self.firsts[-1] + len(rows))
             names |= {document.header, *(str(key) for row in sample if isinstance(row, dict) for key in row)}
-        self.ignored = _NOT_VALUES | {word for word in _WORD.findall(" ".join(names)) if word.isidentifier()}
+        self._row_words = RowWords(names)
+        self.words = self._row_words.of
+        self._words_in = lru_cache(1_024)(lambda row: self.words(self._text(row)))
         self.lengths: set[int] = set()
         total = self.firsts[-1]
-        keys = np.fromiter(self._keys(), np.uint64, total)
+        keys = np.concatenate([np.zeros(0, np.uint64), *self._keys()])
         self.table = HashTable(HashTable.pack(keys, np.arange(total), total), total)
-
-    def words(self, text: str) -> list[str]:
-        text = _LONG_FRACTION.sub(lambda number: f"{float(number[0]):.6f}", _MIDNIGHT.sub("", text))  # as pandas shows
-        text = text.replace("true", "True").replace("false", "False").replace("<NA>", "")
-        return list(filterfalse(self.ignored.__contains__, _WORD.findall(text)))
 
     def row_at(self, position: int) -> int | None:
         number = bisect_right(self.tables, position, key=lambda table: table.offset) - 1
@@ -75,13 +67,14 @@ class RowIndex:
 
         `sliced` are rows where a cell's slices began, newest last. `sent` counts the sendings of rows that have twins.
         """
-        words = self.words(text + _transposed(text))
+        words = self.words(text + transposed(text))
         spans: list[Span] = []
         unplaced = reached = 0
         for at, entries in self._candidates(words):
             if at < reached:
                 continue
             keyed = [row for first, count in entries for row in self.table.positions(first, min(count, _RIVALS))]
+            at = self._opening(keyed[:8], words, at)
             labelled = self._labelled(words, at)
             rows = [row for row in dict.fromkeys([*labelled, *sliced[:-20:-1], *keyed]) if self._fits(row, words, at)]
             if not rows:
@@ -108,17 +101,23 @@ class RowIndex:
             else:
                 unplaced += len(self._text(row))
             reached = at + longest
-        return spans, unplaced
+        return spans + self._headers(text, spans), unplaced
 
     def _candidates(self, words: list[str]) -> list[tuple[int, list[tuple[int, int]]]]:
         """Each word at which a row's key starts, with that key's entries in the table."""
-        sums = np.fromiter(map(hash, ["", *words]), np.int64).view(np.uint64).cumsum(dtype=np.uint64)
+        sums, starts = self._row_words.sums(" ".join(words))
+        word_of = (np.fromiter(map(len, words), np.int64) + 1).cumsum().searchsorted(starts, "right")
         found: dict[int, list[tuple[int, int]]] = {}
         for length in self.lengths - {0}:
             firsts, counts = self.table.look_up(sums[length:] - sums[:-length])
             for at in np.flatnonzero(counts).tolist():
-                found.setdefault(at, []).append((int(firsts[at]), int(counts[at])))
+                found.setdefault(int(word_of[at]), []).append((int(firsts[at]), int(counts[at])))
         return sorted(found.items())
+
+    def _opening(self, rows: list[int], words: list[str], at: int) -> int:
+        """Where a row starts whose key starts at `at`: a sign such as "$" may stand before that."""
+        starts = (start for start in range(at, max(at - 4, -1), -1) for row in rows if self._fits(row, words, start))
+        return next(starts, at)
 
     def _labelled(self, words: list[str], at: int) -> list[int]:
         """The rows that a number printed just before would name, as pandas' index or in a ref."""
@@ -151,7 +150,7 @@ class RowIndex:
         run, end, gap = 1, at + self._fits(row, words, at), None
         numbered = row in self._labelled(words, at)
         while run < min(limit, self._left(row)):
-            wanted = self.words(self._text(row + run))
+            wanted = self._words_in(row + run)
             # Rows are evenly spaced, or a short one would be found inside some other row further on.
             starts = range(end, end + _GAP) if gap is None or len(wanted) > 8 else [end + gap]
             start = next((start for start in starts if words[start : start + len(wanted)] == wanted), None)
@@ -181,7 +180,7 @@ class RowIndex:
         )
 
     def _fits(self, row: int, words: list[str], at: int) -> int:
-        wanted = self.words(self._text(row))
+        wanted = self._words_in(row)
         return len(wanted) if words[at : at + len(wanted)] == wanted else 0
 
     def _is_convincing(self, text: str, row: int, run: int) -> bool:
@@ -216,19 +215,23 @@ class RowIndex:
         (start, end), table = self._span(row), self._table(row)[0]
         return table.text[start - table.offset : end - table.offset]
 
-    def _keys(self) -> Iterator[int]:
+    def _keys(self) -> Iterator[Hashes]:
         for table in self.tables:
-            for start, end in pairwise([*table.starts, len(table.text)]):
-                words = self.words(table.text[start : min(end, start + 200)])
-                if len(words) <= _KEY + 4 and end - start > 200:
-                    words = self.words(table.text[start:end])
-                self.lengths.add(min(len(words), _KEY))
-                yield sum(map(hash, words[:_KEY])) & 0xFFFF_FFFF_FFFF_FFFF
+            edges, first = np.append(table.starts, len(table.text)), 0
+            while first < len(table.starts):
+                stop = max(int(edges.searchsorted(edges[first] + _SLAB)) - 1, first + 1)
+                sums, starts = self._row_words.sums(table.text[edges[first] : edges[stop]])
+                words = starts.searchsorted(edges[first : stop + 1] - edges[first])
+                lengths = np.minimum(np.diff(words), KEY)
+                self.lengths.update(np.unique(lengths).tolist())
+                yield sums[words[:-1] + lengths] - sums[words[:-1]]
+                first = stop
 
-
-def _transposed(text: str) -> str:
-    """The rows of a table that the text gives column by column, as DataFrame.to_dict() and to_json() do."""
-    rows: dict[str, list[str]] = {}
-    for label, cell in _NUMBERED_CELL.findall(text) if _BY_COLUMN.search(text) else []:
-        rows.setdefault(label, [label]).append(cell)
-    return "".join("\n" + " ".join(cells) for cells in rows.values())
+    def _headers(self, text: str, spans: list[Span]) -> list[Span]:
+        """The header of each file that has rows among the spans, if the text names all its columns."""
+        numbers = {bisect_right(self.tables, start, key=lambda table: table.offset) - 1 for start, _ in spans}
+        return [
+            (table.offset, table.offset + table.starts[0])
+            for table in map(self.tables.__getitem__, numbers)
+            if all(word in text for word in WORD.findall(table.text, 0, table.starts[0]))
+        ]

@@ -75,8 +75,9 @@ class Tracer:
             rest = "\n".join(text[start:end] for start, end in gaps) if any(outgoing.placed) else text
             with self._lock:
                 found, unplaced = self._search(rest, remember)
-                spans += map(self._expected.padded, merge(found))
-        return Trace(lines.with_line_ends(spans, self._document_at), unplaced)
+                padded = list(map(self._expected.padded, merge(found)))
+            spans += lines.with_line_ends(padded, self._document_at, blank_lines=True)
+        return Trace(lines.with_line_ends(spans, self._document_at, blank_lines=False), unplaced)
 
     def _document_at(self, position: int) -> tuple[str, int]:
         corpus = self.corpus

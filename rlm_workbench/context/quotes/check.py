@@ -25,7 +25,7 @@ _WINDOWS = 30  # places looked at closely for each anchor
 _EITHER = {plain: f"(?:{plain}|[fil]?[ﬀ-ﬄ][il]?)" for plain in LIGATURES.values()}
 _ELISION = re.compile(r"\s*(?:\[\s*(?:\.\.\.|…)\s*\]|\.\.\.+|\. \. \.|…)\s*")
 _LABEL = re.compile(
-    r"^[ \t]*(?:\*?(?:\d+|(?:[LCRpt§]|sheet|slide)[\w:./-]+)\||L\d+: |\[(?:p\d|slide\d|§)[^\]\n]*\]$)", re.M
+    r"^[ \t]*(?:\*?(?:\d+|(?:[LCRpt§]|sheet|slide)[\w:./-]+)\||L\d+: |\[(?:p\d|slide\d|cell\d|§)[^\]\n]*\]$)", re.M
 )
 _REVERSING = re.compile(
     r"\b(?:not?|never|nor|neither|none|nothing|cannot|without|unless|except\w*|exclud\w+|only|if|until|but)\b"
@@ -107,22 +107,14 @@ class _Search:
     def occurrences(self, quote: str) -> Iterator[Place]:
         if not words_of(quote):
             return
-        cited, reach = self.cited, 2 * len(quote) + _MARGIN
-        scopes = [list(self.corpus.places(None))]
-        if cited:
-            scopes = [
-                [cited],
-                [self.corpus.whole(cited.number)],
-                [one for one in scopes[0] if one.number != cited.number],
-            ]
-        quote = quote.strip()
-        for scope in scopes:
-            if cited and scope == [cited] and cited.end - cited.start < 10_000:
-                # The quote may run over the ref's edge, but one that lies inside comes first.
-                for start in (cited.start, cited.start - len(quote)):
-                    place = self._within(quote, Place(cited.number, start, cited.end + reach), start)
-                    if place and place.start < cited.end and place.end > cited.start:
-                        yield place
+        cited, reach, quote = self.cited, 2 * len(quote) + _MARGIN, quote.strip()
+        if cited and cited.end - cited.start < 10_000:
+            # The quote may run over the ref's edge, but one that lies inside comes first.
+            for start in (cited.start, cited.start - len(quote)):
+                place = self._within(quote, Place(cited.number, start, cited.end + reach), start)
+                if place and place.start < cited.end and place.end > cited.start:
+                    yield place
+        for scope in self._scopes():
             for anchor in _anchors(quote):
                 for number, start, end in islice(self._hits(anchor, scope), _WINDOWS * (10 if anchor == quote else 1)):
                     window = Place(number, start, end) if anchor == quote else Place(number, start - reach, end + reach)
@@ -162,6 +154,14 @@ class _Search:
                 nearest = self._says(Place(number, source[start].start, source[end - 1].end))
                 return f"The quote has {'; '.join(changes[:3]) or 'a sign or a word edge changed'}. {nearest}"
         return "The quote is not in the context. Find the passage with grep or read, and copy its words exactly."
+
+    def _scopes(self) -> Iterator[list[Place]]:
+        cited = self.cited
+        if cited:
+            yield [cited]
+            if cited != self.corpus.whole(cited.number):
+                yield [self.corpus.whole(cited.number)]
+        yield [self.corpus.whole(n) for n in range(len(self.corpus.parts)) if not cited or n != cited.number]
 
     def _says(self, place: Place) -> str:
         span = self.corpus.span(place)

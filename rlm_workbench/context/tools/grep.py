@@ -68,12 +68,15 @@ def _search(corpus: Corpus, places: list[Place], pattern: str, ignore_case: bool
 
         return find
 
-    def literally() -> list[Hit]:
-        return _hits(corpus, places, _literal(pattern, ignore_case, matching(regex.escape(pattern))))
+    def literally(*needles: str) -> list[Hit]:
+        finders = [_literal(needle, ignore_case, matching(regex.escape(needle))) for needle in needles or [pattern]]
+        hits = sorted((hit for find in finders for hit in _hits(corpus, places, find)), reverse=True)
+        return list({hit.line: hit for hit in hits}.values())[::-1]
 
     try:
-        if not _SYNTAX.search(pattern):
-            return literally(), ""
+        alternatives = pattern.split("|")
+        if len(alternatives) <= 8 and all(word and not _SYNTAX.search(word) for word in alternatives):
+            return literally(*alternatives), ""
         if re.search(r"\{\d*,?\d{5,}", pattern):  # compiling that many repeats would take gigabytes
             return literally(), " Searched as plain text: a repeat count must be under 10,000."
         try:

@@ -95,7 +95,7 @@ def _named(corpus: Corpus, entry: Any) -> list[Place]:
         return corpus.select(entry)
     if not isinstance(entry, str) or len(entry) > 500 or "\n" in entry:
         return []
-    if entry in corpus.names.exact or re.search(r"\S:(?:[LCRpt]|slide|sheet)\d[\w:-]*$|\S:§\S+$", entry):
+    if entry in corpus.names.exact or re.search(r"\S:(?:[LCRpt]|slide|sheet|cell)\d[\w:-]*$|\S:§\S+$", entry):
         return corpus.select(entry)
     try:
         return corpus.select(entry) if re.fullmatch(r"\S*[*/]\S*|.+(?:\.\w{1,5}|…)", entry) else []

@@ -1,5 +1,6 @@
 """The map of a context that the first prompt holds. A huge value's comes from a sample, so it takes no time."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -9,6 +10,7 @@ from rlm_workbench.context.corpus import Corpus, Place
 from rlm_workbench.context.names import LONG_NAME
 from rlm_workbench.context.tools.display import Display, count, one_line, spread
 from rlm_workbench.context.tools.outline import entries, extent, listing, outline_lines
+from rlm_workbench.context.tools.read import labelled
 from rlm_workbench.context.values import Part, has_rows, is_pandas, rows_of
 
 TINY = 2_500  # characters: a context this small is shown whole
@@ -56,8 +58,16 @@ def overview(
             display.say("The first begins:")
             _preview(display, first, 0, 300)
     if skipped:
-        some = "; ".join(f"{one_line(path, 50)} ({one_line(reason, 50)})" for path, reason in skipped[:3])
+        some = "; ".join(
+            f"{one_line(path, 50)} ({one_line(reason, 50)})" for path, reason in unusual_first(skipped)[:3]
+        )
         display.say(f"Not loaded, {len(skipped):,} in all: {some}")
+
+
+def unusual_first(skipped: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Skipped files, so that one broken PDF is not lost among a hundred caches."""
+    reasons = Counter(reason for _, reason in skipped)
+    return sorted(skipped, key=lambda one: reasons[one[1]])
 
 
 def _shape(value: Any) -> str:
@@ -149,9 +159,11 @@ def _preview(display: Display, part: Part, number: int, room: int) -> None:
         return
     document = part.document
     text, start, line, limit = document.text, 0, 1, display.size + room
-    while start < len(text) and (whole or display.size < limit):
+    for label, first, last in labelled(document, 0, len(text)) if whole else ():
+        display.excerpt(label, text, Place(number, first, last))
+    while not whole and start < len(text) and display.size < limit:
         end = text.find("\n", start, start + TINY) + 1 or min(len(text), start + TINY)
-        width = None if whole else max(limit - display.size, 80)
-        if whole or not text[start:end].isspace():
-            display.excerpt("" if document.units else f"{line}|", text, Place(number, start, end), width)
+        if not text[start:end].isspace():
+            label = "" if document.units else f"{line}|"
+            display.excerpt(label, text, Place(number, start, end), max(limit - display.size, 80))
         start, line, limit = end, line + 1, limit - 1

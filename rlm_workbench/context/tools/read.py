@@ -41,7 +41,7 @@ def read(corpus: Corpus, display: Display, places: list[Place]) -> Shown:
         display.say(f"## {corpus.names.short(number)}:{document.locate(start, end, exact=True)}")
         if (header := document.header_at(start)) and header not in texts[-1][: len(header) + 200]:
             display.say(one_line(header, 1_000))
-        for label, first, last in _labelled(document, start, end):
+        for label, first, last in labelled(document, start, end):
             display.excerpt(label, document.text, Place(number, first, last))
     return Shown("\n".join(texts), display.text, [])
 
@@ -67,7 +67,7 @@ def _widened(corpus: Corpus, place: Place) -> Place:
     return next((wider for wider in candidates if _fit(corpus, [wider])), place)
 
 
-def _labelled(document: Document, start: int, end: int) -> Iterator[tuple[str, int, int]]:
+def labelled(document: Document, start: int, end: int) -> Iterator[tuple[str, int, int]]:
     """Lines under their numbers; rows and subtitles under their names; pages, slides and sections under a mark."""
     text, units = document.text, document.units
     line = int(document.line_starts.searchsorted(start, "right"))
