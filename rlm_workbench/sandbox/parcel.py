@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from rlm_workbench.sandbox.codec import SURROGATE, is_instance, record_fields
 
+_PIECE = 2**20
 _TABLE_LIBRARIES = {"numpy", "pandas"}
 _CONFINED_LIBRARIES = {*sys.stdlib_module_names, *_TABLE_LIBRARIES, "pyarrow", "dateutil", "pytz"}
 _PORTABLE_TYPES = {datetime.date, datetime.timedelta, datetime.timezone}
@@ -20,15 +21,21 @@ class ParcelWriter(pickle.Pickler):
     def __init__(self, stream: IO[bytes], backend: str) -> None:
         super().__init__(stream, pickle.HIGHEST_PROTOCOL)
         self._backend = backend
-        self._texts: dict[int, tuple[str, bytes]] = {}
+        self._texts: dict[int, tuple[str, bytearray]] = {}
 
-    def persistent_id(self, obj: Any) -> bytes | None:
-        # Pickle would leave a UTF-8 copy attached to the user's str for as long as that lives.
-        if type(obj) is not str or obj.isascii():
+    def persistent_id(self, obj: Any) -> bytearray | None:
+        # Pickle would leave a UTF-8 copy attached to the user's str for as long as that lives (unless it is
+        # ASCII), and would hold up every other thread while it copied a long one.
+        if type(obj) is not str or (obj.isascii() and len(obj) <= _PIECE):
             return None
         if id(obj) not in self._texts:
-            text = SURROGATE.sub("\ufffd", obj) if self._backend == "portable" else obj
-            self._texts[id(obj)] = obj, text.encode("utf-8", "surrogatepass")
+            data = bytearray()
+            for start in range(0, len(obj), _PIECE):
+                piece = obj[start : start + _PIECE]
+                if self._backend == "portable" and not piece.isascii():
+                    piece = SURROGATE.sub("\ufffd", piece)
+                data += piece.encode("utf-8", "surrogatepass")
+            self._texts[id(obj)] = obj, data
         return self._texts[id(obj)][1]
 
     def reducer_override(self, obj: Any) -> Any:

@@ -34,13 +34,13 @@ def read_frame(stream: IO[bytes]) -> dict[str, Any]:
 
 
 class ParcelReader(pickle.Unpickler):
-    """Reads one message from the host, in which text that is not ASCII travels as UTF-8 bytes."""
+    """Reads one message from the host, in which some text travels as UTF-8 bytes."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         super().__init__(stream)
-        self._texts: dict[int, tuple[bytes, str]] = {}
+        self._texts: dict[int, tuple[bytearray, str]] = {}
 
-    def persistent_load(self, pid: bytes) -> str:
+    def persistent_load(self, pid: bytearray) -> str:
         if id(pid) not in self._texts:
             self._texts[id(pid)] = pid, pid.decode("utf-8", "surrogatepass")
         return self._texts[id(pid)][1]

@@ -48,7 +48,7 @@ def _plain(value: Any, use_up: bool) -> Any:
     if kind in ("GenericAlias", "Union") or repr(type(value)).startswith("<class 'typing."):
         return re.sub(r"typing\.", "", repr(value))
     if dataclasses.is_dataclass(value):
-        return {name: _plain(getattr(value, name), use_up) for name in type(value).__dataclass_fields__}
+        return {name: _plain(getattr(value, name), use_up) for name in value.__dataclass_fields__}
     if kind in _COLLECTIONS or (use_up and _is_iterator(value)):
         return [_plain(item, use_up) for item in value]
     raise TypeError(f"A value of type {kind} is not data. Use str, numbers, lists or dicts.")
@@ -64,14 +64,14 @@ def _is_iterator(value: Any) -> bool:
 # What rewritten cells call
 
 
-def attribute(owner: Any, name: str, method: Any) -> Any:
-    """`owner.name`, where `method(owner, ...)` calls it if it is the method of a built-in type."""
+def attribute(owner: Any, name: str, kinds: str = "", method: Any = None) -> Any:
+    """`owner.name`. For the built-in types named in `kinds` it is a method, which `method(owner, ...)` calls."""
     try:
         return getattr(owner, name)
     except AttributeError:
         if isinstance(owner, dict) and name in owner:
             return owner[name]
-        if method is None or type(owner).__name__ in ("module", "NoneType"):
+        if (owner if isinstance(owner, type) else type(owner)).__name__ not in kinds.split():
             raise
     if isinstance(owner, type):
         return method
@@ -239,7 +239,7 @@ def itemgetter(*keys: Any) -> Callable[[Any], Any]:
 
 
 def attrgetter(*names: str) -> Callable[[Any], Any]:
-    return _getter(lambda value, name: attribute(value, name, None), names)
+    return _getter(attribute, names)
 
 
 def add(left: Any, right: Any) -> Any:

@@ -167,10 +167,14 @@ def _copy(value: Any, copies: dict[int, Any]) -> Any:
         twin: Any = value.copy()
         copies[id(value)] = twin
         if isinstance(value, (list, dict)):
-            for key in value if isinstance(value, dict) else range(len(value)):
+            for key in _keys(value):
                 if isinstance(value[key], _COPIED):
                     twin[key] = _copy(value[key], copies)
     return copies[id(value)]
+
+
+def _keys(container: Any) -> Any:
+    return container if isinstance(container, dict) else range(len(container))
 
 
 def describe(namespace: dict[str, Any]) -> dict[str, str]:
@@ -208,10 +212,10 @@ def _find_places(name: str) -> dict[int, Any]:
         if isinstance(value, (list, dict)) or (type(value) is str and (not key or len(value) >= _SHORTEST_PLACED)):
             found[id(value)] = None if id(value) in found else place  # one object in two places is in neither
         if isinstance(value, (list, dict)) and len(key) < 3:
-            for part in value if isinstance(value, dict) else range(len(value)):
+            for part in _keys(value):
                 if len(waiting) >= _MOST_PLACES:
                     break
-                if isinstance(part, (str, int)):
+                if type(part) in (str, int):
                     waiting.append((name, [*key, part], value[part], original[part]))
     return found
 

@@ -11,9 +11,10 @@ from typing import Any
 
 from rlm_workbench.sandbox.worker import rewrite
 
-_TYPES_WITH_METHODS = (str, bytes, list, dict, set, collections.Counter, collections.deque, re.Pattern, re.Match)
-_METHODS = {name for kind in _TYPES_WITH_METHODS for name in dir(kind) if callable(getattr(kind, name))}
-_METHODS -= {name for name in _METHODS if name.startswith("_")}
+_TYPES_WITH_METHODS = (
+    *(str, bytes, list, tuple, dict, set, frozenset, re.Pattern, re.Match),
+    *(collections.Counter, collections.defaultdict, collections.deque),
+)
 _READS_ALL = {"sum", "list", "tuple", "set", "dict", "sorted", "min", "max", "join", "extend", "Counter"}
 _BRIDGED_FUNCTIONS = {"any": "some", "all": "every", "next": "first", "callable": "is_callable"}
 _BRIDGED_METHODS = {"sub", "subn", "translate"}
@@ -131,8 +132,11 @@ class _Bridge(ast.NodeTransformer):
         self.generic_visit(node)
         if not isinstance(node.ctx, ast.Load) or node.attr == "environ":  # Monty's getattr cannot reach that
             return node
-        method = f"lambda it, *args, **kwargs: it.{node.attr}(*args, **kwargs)" if node.attr in _METHODS else "None"
-        return _gap("attribute", node.value, ast.Constant(node.attr), _expression(method))
+        arguments = [node.value, ast.Constant(node.attr)]
+        if kinds := [kind.__name__ for kind in _TYPES_WITH_METHODS if callable(getattr(kind, node.attr, None))]:
+            method = f"lambda it, *args, **kwargs: it.{node.attr}(*args, **kwargs)"
+            arguments += [ast.Constant(" ".join(kinds)), _expression(method)]
+        return _gap("attribute", *arguments)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         function = node.func
