@@ -51,7 +51,7 @@ class Reader:
 
     def items(self, over: Any = None) -> list[items.Item]:
         """What `llm_map` asks about."""
-        found = items.items(self._corpus, over, lambda text: self._tracer.trace(text, remember=False).spans)
+        found = items.items(self._corpus, over, lambda text: self.trace(text, remember=False).spans)
         for item in found:
             if item.span:
                 self._tracer.expect(self._corpus.place(item.span), item.ref)
@@ -79,9 +79,12 @@ class Reader:
         """Build the index that `trace` needs, so that it need not wait."""
         self._tracer.prepare()
 
-    def trace(self, text: str) -> Trace:
-        """Which of the context's characters a text holds. Call it once for each text that goes to a model."""
-        return self._tracer.trace(text)
+    def trace(self, text: str, remember: bool = True) -> Trace:
+        """Which of the context's characters a text holds.
+
+        Each call counts as one sending, which is how identical pieces add up. To only ask, pass `remember=False`.
+        """
+        return self._tracer.trace(text, remember)
 
     @kept
     def _numbers(self) -> dict[Key, int]:

@@ -151,6 +151,7 @@ def test_identical_documents_are_told_apart_by_name_or_counted_when_all_have_gon
     context = Context({"a/LICENSE": text, "b/LICENSE": text})
     assert Reader(context).trace(f"b/LICENSE\n{text}").spans == [context.resolve("b/LICENSE")]
     reader = Reader(context)
+    assert reader.trace(text, remember=False).spans == []
     assert reader.trace(text).spans == []
     assert reader.trace(text).spans == [(0, context.size)]
 
