@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from rlm_workbench.context.document import Document, Units
 from rlm_workbench.context.structure import kind_of
@@ -46,7 +47,7 @@ def read_office(name: str, data: bytes) -> Document:
         raise Error(f"it unpacks past a limit ({error}); export it as text or PDF") from error
     paragraphs = list(_paragraphs(parsed.blocks))
     paragraphs += [f"[^{note.id}]: {' '.join(_paragraphs(note.blocks))}" for note in parsed.notes]
-    return _cited_by_section(name, "\n\n".join(paragraphs) + "\n", kind_of(name))
+    return _cited_by_section(name, normalize("NFC", "\n\n".join(paragraphs)) + "\n", kind_of(name))
 
 
 def _cited_by_section(name: str, text: str, kind: str) -> Document:

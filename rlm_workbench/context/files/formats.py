@@ -8,12 +8,12 @@ from rlm_workbench.context.files import limits
 from rlm_workbench.context.files.articles import read_html, read_office
 from rlm_workbench.context.files.notebooks import read_notebook
 from rlm_workbench.context.files.pdf import read_pdf
+from rlm_workbench.context.files.plain import decode, is_binary, read_plain
 from rlm_workbench.context.files.secrets import holds_private_key
 from rlm_workbench.context.files.slides import read_slides
 from rlm_workbench.context.files.subtitles import read_subtitles
 from rlm_workbench.context.files.workbooks import read_workbook
 from rlm_workbench.context.structure import kind_of
-from rlm_workbench.context.structure.tables import table_header
 from rlm_workbench.errors import Error
 
 _HEAD = 8_192
@@ -32,7 +32,6 @@ _FROM_TEXT: dict[str, Callable[[str, str], Document]] = {
     "html": read_html,
     "notebook": read_notebook,
     "subtitles": read_subtitles,
-    "table": lambda name, text: Document(name, text, "table", header=table_header(text)),
 }
 
 
@@ -56,20 +55,7 @@ def read_document(name: str, path: Path) -> Document:
 
 def is_plain_text(path: Path) -> bool:
     with path.open("rb") as file:
-        return kind_of(path.name) not in _FROM_BYTES and not _is_binary(file.read(_HEAD))
-
-
-def decode(data: bytes) -> str:
-    """Text with "\\n" line ends, however it was saved."""
-    from turbohtml.detect import detect
-
-    # Without its "<", a <meta charset> tag that a file merely quotes cannot overrule the file's own bytes.
-    text = data.decode(detect(data.replace(b"<", b">", 1024)).codec or "utf-8").removeprefix("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n")
-        if text.endswith("\r") or "\n" not in text[:-1]:  # elsewhere a lone "\r" redraws a line, and ends none
-            text = text.replace("\r", "\n")
-    return text
+        return kind_of(path.name) not in _FROM_BYTES and not is_binary(file.read(_HEAD))
 
 
 def _read_bytes(path: Path, kind: str) -> bytes:
@@ -100,13 +86,9 @@ def _convert(name: str, kind: str, data: bytes) -> Document:
         limits.check_zip(data)
         return _FROM_BYTES[kind](name, data)
     text = decode(data)
-    return _FROM_TEXT[kind](name, text) if text and kind in _FROM_TEXT else Document(name, text, kind)
+    return _FROM_TEXT[kind](name, text) if text and kind in _FROM_TEXT else read_plain(name, text, kind)
 
 
 def _check_readable(head: bytes, kind: str) -> None:
-    if kind not in _FROM_BYTES and not head.startswith(_PDF) and _is_binary(head):
+    if kind not in _FROM_BYTES and not head.startswith(_PDF) and is_binary(head):
         raise Error("a binary file, in no format that can be read; export it as UTF-8 text")
-
-
-def _is_binary(head: bytes) -> bool:
-    return b"\0" in head and "\0" in decode(head)

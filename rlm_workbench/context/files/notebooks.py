@@ -3,14 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from rlm_workbench.context.document import Document
 from rlm_workbench.context.files.paged import join_units
+from rlm_workbench.context.files.plain import COLOUR_CODE
 from rlm_workbench.context.structure.headings import Heading, nest
 from rlm_workbench.context.structure.markup import markdown_headings
 
-_COLOURS_AND_IMAGES = re.compile(r"\x1b\[[\d;]*[A-Za-z]|data:image/[\w.+-]+;base64,[A-Za-z0-9+/=]+")
+_COLOURS_AND_IMAGES = re.compile(rf"{COLOUR_CODE.pattern}|data:image/[\w.+-]+;base64,[A-Za-z0-9+/=]+")
 
 
 def read_notebook(name: str, source: str) -> Document:
@@ -20,9 +22,9 @@ def read_notebook(name: str, source: str) -> Document:
     text, units = join_units("cell", texts)
     headings = [
         Heading(start + heading.start, heading.rank, heading.title)
-        for cell, start, cell_text in zip(cells, units.starts, texts, strict=True)
+        for cell, (start, end) in zip(cells, pairwise([*units.starts, len(text)]), strict=True)
         if cell["cell_type"] == "markdown"
-        for heading in markdown_headings(cell_text)
+        for heading in markdown_headings(text[start:end])
     ]
     return Document(name, text, "notebook", units=units, sections=nest(headings, len(text)))
 

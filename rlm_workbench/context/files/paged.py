@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from unicodedata import normalize
 
 from rlm_workbench.context.document import Units
 
 
 def join_units(prefix: str, texts: Sequence[str], labels: Sequence[str] | None = None) -> tuple[str, Units]:
     """Each unit ends its last line, so that even an empty one has a place of its own."""
-    ended = [text if text.endswith("\n") else text + "\n" for text in texts]
+    ended = [normalize("NFC", text.removesuffix("\n")) + "\n" for text in texts]
     return "".join(ended), Units(prefix, list(accumulate(map(len, ended), initial=0))[:-1], labels)

@@ -1,6 +1,7 @@
 """Spreadsheets: each sheet's name, then a line of tab-separated values for each row, empty rows too."""
 
 import io
+from unicodedata import normalize
 
 from rlm_workbench.context.document import Document
 from rlm_workbench.context.files.paged import join_units
@@ -37,4 +38,4 @@ def _cell(value: object) -> str:
         return f"{value:.15g}"  # the digits that a spreadsheet keeps: 3, not 3.0, and 0.3, not 0.30000000000000004
     if isinstance(value, bool):
         return str(value).upper()
-    return " ".join(str(value).replace("\t", " ").splitlines())
+    return normalize("NFC", " ".join(str(value).replace("\t", " ").splitlines()))

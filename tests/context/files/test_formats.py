@@ -38,7 +38,8 @@ def test_a_file_reads_the_same_however_it_was_saved(encoding, line_end):
         ("名前,住所\n佐藤太郎,東京\n", "cp932"),
         ("имя,город\nИван,Москва\n", "cp1251"),
         ('page = "<meta charset=latin1>café"\n', "utf-8"),
-        ("\x1b[31m10%\r50%\x1b[0m\ndone\n", "utf-8"),
+        ("10%\r50%\ndone\n", "utf-8"),
+        ("A log with one stray \0 is still a text file.\n", "utf-8"),
     ],
 )
 def test_other_scripts_and_control_characters_survive(text, encoding):
@@ -178,3 +179,10 @@ def test_a_damaged_file_is_refused_by_name(name):
     write({name: "PK, but nothing more"})
     with pytest.raises(Error, match=f"{name} was not loaded: damaged"):
         read_files(name)
+
+
+def test_escapes_colours_and_decomposed_accents_do_not_hide_words():
+    assert load("a.log", "\x1b[1;31mERROR\x1b[0m Jose\u0301\n").text == "ERROR José\n"
+    value = {"said": 'José 😀 \\u00e9 \x01 \u2028 \ud800 "'}
+    text = load("a.jsonl", json.dumps(value)).text
+    assert "José 😀" in text and json.loads(text) == value and len(text.splitlines()) == 1

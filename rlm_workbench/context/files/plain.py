@@ -1,0 +1,45 @@
+"""Text files, read so that the same words give the same text however they were saved."""
+
+import json
+import re
+import unicodedata
+
+from rlm_workbench.context.document import Document
+from rlm_workbench.context.structure.tables import table_header
+
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
+
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_CONTROL_SHARE = 0.04  # compressed data has a tenth; text with a stray NUL has far less
+_ESCAPES = re.compile(r"\\(?:\\|u[\da-fA-F]{4}(?:\\u[dD][c-fC-F][\da-fA-F]{2})?)")
+
+
+def decode(data: bytes) -> str:
+    """Text with "\\n" line ends and composed accents."""
+    from turbohtml.detect import detect
+
+    # Without its "<", a <meta charset> tag that a file merely quotes cannot overrule the file's own bytes.
+    text = data.decode(detect(data.replace(b"<", b">", 1024)).codec or "utf-8").removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n")
+        if text.endswith("\r") or "\n" not in text[:-1]:  # elsewhere a lone "\r" redraws a line, and ends none
+            text = text.replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
+
+
+def is_binary(head: bytes) -> bool:
+    return b"\0" in head and len(_CONTROL.findall(text := decode(head))) > _CONTROL_SHARE * len(text)
+
+
+def read_plain(name: str, text: str, kind: str) -> Document:
+    """The text, line for line, less what would hide words from grep: a terminal's colours, JSON's \\u escapes."""
+    if kind in ("log", "text") and "\x1b" in text:
+        text = COLOUR_CODE.sub("", text)
+    elif kind in ("json", "records") and "\\u" in text:
+        text = _ESCAPES.sub(_unescaped, text)
+    return Document(name, text, kind, header=table_header(text) if kind == "table" else "")
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    character: str = json.loads(f'"{escape[0]}"')
+    return character if character.isprintable() and character not in '"\\' else escape[0]
