@@ -12,6 +12,7 @@ COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _CONTROL_SHARE = 0.04  # compressed data has a tenth; text with a stray NUL has far less
 _ESCAPES = re.compile(r"\\(?:\\|u[\da-fA-F]{4}(?:\\u[dD][c-fC-F][\da-fA-F]{2})?)")
+_KEPT_ESCAPED = re.compile('[\x00-\x1f"\\\\\x7f-\x9f\u2028\u2029\ud800-\udfff]')
 
 
 def decode(data: bytes) -> str:
@@ -42,4 +43,4 @@ def read_plain(name: str, text: str, kind: str) -> Document:
 
 def _unescaped(escape: re.Match[str]) -> str:
     character: str = json.loads(f'"{escape[0]}"')
-    return character if character.isprintable() and character not in '"\\' else escape[0]
+    return escape[0] if _KEPT_ESCAPED.search(character) else character
