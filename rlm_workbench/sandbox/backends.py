@@ -28,7 +28,8 @@ _GUIDANCE = {
 }
 
 _CANARIES = """
-import os, _socket
+import os, warnings, _socket
+warnings.simplefilter("ignore")
 def refused(act):
     try:
         act()

@@ -5,7 +5,6 @@ import io
 import threading
 import time
 import weakref
-from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -20,7 +19,7 @@ _GRACE = 1.5  # seconds for a cell to stop by itself before its worker is killed
 _START_SECONDS = 300
 _QUERY_SECONDS = 60
 _TICK_SECONDS = 0.02
-_MOST_SLICES = 50_000
+_MOST_SLICES = 10_000
 _LONGEST_ERROR = 10_000
 
 T = TypeVar("T")
@@ -65,7 +64,7 @@ class WorkerSandbox:
             error = f"TimeoutError: the cell ran past its limit of {seconds:g} s, and was killed."
         except _Lost:
             error = "RuntimeError: the sandbox's process ended before the cell did."
-        return Outcome(cell.first_output, error, killed=True, slices=list(cell.slices))
+        return Outcome(cell.first_output, error, killed=True)
 
     def names(self) -> dict[str, str]:
         try:
@@ -131,9 +130,9 @@ class WorkerSandbox:
             if kind == "output":
                 cell.first_output = (cell.first_output + _field(message, "text", str))[:KEPT_OUTPUT]
             elif kind == "done":
-                return self._outcome(message, cell)
+                return self._outcome(message)
             elif kind == "call" and not cell.ended and (left := deadline - time.monotonic()) > -_GRACE:
-                self._answer(self._call(message, cell), cell, host, left)
+                self._answer(self._call(message), cell, host, left)
                 deadline = time.monotonic() + (0 if cell.ended else left)
             else:
                 raise _Lost
@@ -152,33 +151,31 @@ class WorkerSandbox:
             value, text = (result.value, result.text) if isinstance(result, Displayed) else (result, None)
             self._send("value", value, text, left)
 
-    def _call(self, message: dict[str, Any], cell: "_Cell") -> Call:
+    def _call(self, message: dict[str, Any]) -> Call:
         name = _field(message, "name", str)
         args, kwargs = _decoded(message, "args", list), _decoded(message, "kwargs", dict)
         if name not in self._tools or not all(isinstance(key, str) for key in kwargs):
             raise _Lost
-        return Call(name, tuple(args), kwargs, _field(message, "printed", bool), self._slices(message, cell))
+        return Call(name, tuple(args), kwargs, _field(message, "printed", bool), self._slices(message))
 
-    def _outcome(self, message: dict[str, Any], cell: "_Cell") -> Outcome:
-        self._slices(message, cell)
+    def _outcome(self, message: dict[str, Any]) -> Outcome:
         restored, used = _field(message, "restored", list), _field(message, "used", list)
         return Outcome(
             output=_field(message, "output", str)[: 2 * KEPT_OUTPUT],
             error=_field(message, "error", str)[-_LONGEST_ERROR:] or None,
             restored=sorted(name for name in self._variables | self._tools if name in restored),
-            slices=list(cell.slices),
+            slices=self._slices(message),
             used={name for name in self._variables if name in used},
             omitted=max(0, _field(message, "omitted", int)),
         )
 
-    def _slices(self, message: dict[str, Any], cell: "_Cell") -> list[Slice]:
+    def _slices(self, message: dict[str, Any]) -> list[Slice]:
         slices = []
         for entry in _decoded(message, "slices", list)[:_MOST_SLICES]:
             match entry:
                 case [str(name), list(key), int(start), int(stop)] if name in self._variables and 0 <= start < stop:
                     if all(isinstance(part, str | int) for part in key):
                         slices.append(Slice(name, tuple(key), start, stop))
-        cell.slices.extend(slices)
         return slices
 
     def _send(self, *message: Any) -> None:
@@ -207,7 +204,6 @@ class _Cell:
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self.first_output = ""
-        self.slices: deque[Slice] = deque(maxlen=_MOST_SLICES)
         self.ended = False
 
 

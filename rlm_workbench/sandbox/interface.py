@@ -50,7 +50,7 @@ class Outcome:
     error: str | None = None
     killed: bool = False  # the worker is gone, and its variables with it
     restored: list[str] = field(default_factory=list)  # given names that the cell changed, and that were put back
-    slices: list[Slice] = field(default_factory=list)  # all of the cell's, those reported with its calls included
+    slices: list[Slice] = field(default_factory=list)  # those taken since the cell's last call
     used: set[str] = field(default_factory=set)  # the given variables that the cell's code mentions
     omitted: int = 0  # characters dropped from the exact middle of `output`
 

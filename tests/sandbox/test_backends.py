@@ -13,6 +13,12 @@ def test_auto_is_confined_where_the_self_test_passes():
     assert choose("auto", {}) == ("portable" if self_test() else "confined")
 
 
+def test_only_the_system_can_make_confined_unavailable():
+    """Otherwise a fault of ours would merely skip every test of the confined back end."""
+    reason = self_test()
+    assert reason is None or any(cause in reason for cause in ("needs Linux", "this system refuses", "libseccomp"))
+
+
 def test_an_unknown_name_is_refused_with_the_choices():
     with pytest.raises(Error, match=r"docker.*portable"):
         choose("docker", {})

@@ -258,7 +258,7 @@ def test_slices_of_given_values_are_reported(start, backend):
     )
     expected = [Slice("context", ("b",), 2, 9), Slice("context", ("c",), 55, 60), Slice("context", ("rows",), 1, 3)]
     assert [call.slices for call in cells.calls] == [expected[:1], expected[1:2]]
-    assert (outcome.slices, outcome.used) == (expected, {"context"})
+    assert (outcome.slices, outcome.used) == (expected[2:], {"context"})
     assert cells.run("context['rows'].reverse()\ncontext['rows'][:1]").slices == []
     assert len(cells.run("for n in range(30000): text[1:3]").slices) == 10_000
 

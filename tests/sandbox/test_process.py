@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -67,11 +68,10 @@ def test_close_from_another_thread_ends_a_running_cell(cells):
 
 
 def test_a_worker_outlives_the_thread_that_opened_it(start, backend):
-    opened = []
-    thread = threading.Thread(target=lambda: (opened.append(start(backend)), opened[0].run("x = 1")))
-    thread.start()
-    thread.join()
-    assert opened[0].output("x") == "1\n"
+    with ThreadPoolExecutor(1) as thread:
+        cells = thread.submit(start, backend).result()
+        cells.run("x = 1")
+    assert cells.output("x") == "1\n"
 
 
 @pytest.mark.parametrize("victim", [0, -1])
