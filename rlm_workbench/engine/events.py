@@ -66,6 +66,7 @@ class Started(Event):
     size: int
     map: str
     skipped: list[tuple[str, str]] = field(default_factory=list)
+    variables: list[str] = field(default_factory=list)  # the names, beside `context`, under which cells have it
 
 
 @dataclass(frozen=True)
@@ -150,10 +151,19 @@ class CallEnded(Event):
     source: str = "live"  # or "cache", "recording", "manual"
     spans: list[Span] = field(default_factory=list)
     unplaced: int = 0
+    cut: bool = False  # the reply ended at its length limit
 
     @property
     def delivered(self) -> bool:
         return not self.failure
+
+
+@dataclass(frozen=True)
+class CallUnusable(Event):
+    """A reply arrived, and did not fit its schema."""
+
+    id: int
+    error: str
 
 
 @dataclass(frozen=True)
@@ -250,6 +260,7 @@ class WavePlanned(Event):
     batches: int
     tokens: int
     dollars: float | None
+    tool: int = 0
 
 
 @dataclass(frozen=True)

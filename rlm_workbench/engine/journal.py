@@ -88,8 +88,17 @@ class Journal:
         for index, event in enumerate(events):
             opens = isinstance(event, ev.CallSent | ev.Proposed | ev.CellStarted) and event.turn > turn
             if opens and not event.child:
-                return events[:index] + [later for later in events[index:] if isinstance(later, ev.LaidOut)]
+                kept = events[:index]
+                done = max(i for i, each in enumerate(kept) if not i or isinstance(each, ev.Proposed | ev.CellRan))
+                kept = kept[:done] + [each for each in kept[done:] if not isinstance(each, ev.Told)]
+                return kept + [later for later in events[index:] if isinstance(later, ev.LaidOut)]
         return events
+
+    def close_open_calls(self) -> None:
+        """For a copy of a journal, whose requests in flight will never land in it."""
+        for call in list(self.state.calls.values()):
+            if call.ended is None:
+                self.append(ev.CallEnded(call.sent.id, error="cancelled", failure="cancelled"), call.sent.child)
 
     def _store(self, text: str) -> None:
         if self.path is None:

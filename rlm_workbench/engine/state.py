@@ -61,6 +61,7 @@ class Call:
     turn: int  # of the top run, also for a child run's call
     ended: ev.CallEnded | None = None
     retries: list[ev.CallRetried] = field(default_factory=list)
+    unusable: str = ""
     inherited: bool = False
     # While it is in flight. These two are not journalled.
     began: float | None = None
@@ -118,6 +119,7 @@ class State:
         self.inherited_turns = 0
         self.inherited_seconds = 0.0
         self.first_turn = 1  # of the present question
+        self.counted_from = 0  # turns before a fork or a fresh start do not count against the contract's patience
         self._told_in_request = 0
 
     @classmethod
@@ -133,6 +135,10 @@ class State:
     def pending(self) -> Turn | None:
         """The turn whose cell has yet to run, or to finish."""
         return self.turns[-1] if self.turns and self.turns[-1].is_open else None
+
+    @property
+    def recent(self) -> list[Turn]:
+        return self.turns[self.counted_from :]
 
     @property
     def ended(self) -> bool:
@@ -175,6 +181,8 @@ class State:
                 self.in_flight += 1
             case ev.CallRetried():
                 self.calls[event.id].retries.append(event)
+            case ev.CallUnusable():
+                self.calls[event.id].unusable = event.error
             case ev.CallEnded():
                 call = self.calls[event.id]
                 self.spend += -call.spend
@@ -194,8 +202,6 @@ class State:
                 self.heat = [heat for heat in self.heat if heat.kind != "cited"]
                 if self.submissions and event.status in ("answered", "partial"):
                     self._warm("cited", [c.span for c in self.submissions[-1].citations if c.verified and c.span])
-            case ev.Limited():
-                self.limit = event.reason
             case ev.LaidOut():
                 self.layout, self.fingerprint = event.layout, event.fingerprint
 
@@ -206,7 +212,9 @@ class State:
     def _apply_own(self, event: ev.Event) -> None:
         match event:
             case ev.Configured():
-                self.settings, self.limit = event.settings, ""
+                self.settings, self.limit, self.counted_from = event.settings, "", len(self.turns)
+            case ev.Limited():
+                self.limit = event.reason
             case ev.Forked():
                 self._branch(event)
             case ev.StatusChanged():
@@ -248,7 +256,8 @@ class State:
             self.earlier.append((self.question, self.submissions[-1] if self.submissions else None))
             self.question, self.submissions, self.first_turn = event.question, [], len(self.turns) + 1
         self.parent_id, self.id, self.created = self.id, event.id, event.created
-        self.inherited_turns, self.inherited_seconds = len(self.turns), self.clock
+        self.inherited_turns = self.counted_from = len(self.turns)
+        self.inherited_seconds = self.clock
         self.status, self.reason, self.limit, self.spend = "paused", "", "", Spend()
         self.heat = [heat for heat in self.heat if heat.kind != "cited"]
         for call in self.calls.values():

@@ -1,0 +1,267 @@
+"""Run: one question, to be stepped through, steered, forked or finished."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rlm_workbench.api.driver import Driver
+from rlm_workbench.api.home import new_identity
+from rlm_workbench.api.options import Options, combined, set_up
+from rlm_workbench.api.results import Results
+from rlm_workbench.api.variables import Variables
+from rlm_workbench.context import Context, Reader
+from rlm_workbench.engine import baselines, rules
+from rlm_workbench.engine import events as ev
+from rlm_workbench.engine.journal import Journal
+from rlm_workbench.engine.shapes import Shape
+from rlm_workbench.engine.signals import Refusal
+from rlm_workbench.engine.tools.noting import save_note
+from rlm_workbench.errors import Error
+from rlm_workbench.models.manual import Manual
+
+
+class Run(Results):
+    """One question worked under one contract. `rlm.ask`, `rlm.start` and `rlm.open_run` make one.
+
+    Each method that makes it work blocks, and returns the run. `watchers` are called meanwhile, in that thread.
+    """
+
+    def __init__(self, journal: Journal, context: Context | None, options: Options, driver: Driver | None = None):
+        self.journal, self.context = journal, context
+        self.watchers: list[Callable[[], None]] = driver.watchers if driver else []
+        self._options, self._driver = options, driver
+        self._connected = driver is not None  # an opened run connects to no model until it is to go on
+
+    def finish(self, **options: Any) -> Run:
+        """Go to the end, also from `partial` or `failed`. Options such as a larger budget apply from here on."""
+        if self.status != "answered":
+            driver = self._reopened(options)
+            driver.work(driver.loop.finish if self._loops else lambda: baselines.answer(driver.runtime))
+        return self
+
+    def propose(self) -> Run:
+        """Ask the model for the next cell, and pause before it runs."""
+        if self._loops and not self.journal.state.ended:
+            driver = self._reopened({})
+            driver.work(driver.loop.propose)
+        return self
+
+    def step(self, code: str | None = None) -> Run:
+        """Run the proposed cell, or your own in its place, and pause before the next."""
+        if code is not None and (not isinstance(code, str) or not code.strip()):
+            raise Error("A cell is a str of Python code. Call step() with nothing to run the proposed one.")
+        if code is not None and self.journal.state.ended:
+            driver = self._live()
+            driver.work(lambda: driver.loop.step(code))
+            return self
+        return self._advance(lambda driver: driver.loop.step(code))
+
+    def step_pass(self) -> Run:
+        """Go to the end of this pass, and pause before the next one's first cell."""
+        state = self.journal.state
+        passes = len(state.passes)
+
+        def through_the_pass(driver: Driver) -> None:
+            while len(state.passes) == passes and not state.ended:
+                driver.loop.step()
+
+        return self._advance(through_the_pass)
+
+    def pause(self) -> None:
+        """Hold the run, from a watcher or another thread. A running cell is stopped, and runs again later."""
+        if self._driver:
+            self._driver.pausing = True
+
+    def close(self) -> None:
+        """End the run and free its worker. Its results stay."""
+        if driver := self._driver:
+            self.pause()
+            driver.cancel_stragglers()
+            deadline = time.monotonic() + 5
+            while self.status == "running" and time.monotonic() < deadline:  # at work in another thread
+                time.sleep(0.01)
+            driver.cancel_stragglers()
+            if self.status == "paused":
+                driver.loop.conclude("closed before it had an answer")
+            driver.free()
+
+    def __enter__(self) -> Run:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def tell(self, text: str) -> None:
+        """Steer: the model gets this with its next request."""
+        self._log(ev.Told(some_text(text, "What you tell the model")))
+
+    def reject(self, hint: str = "") -> Run:
+        """Drop the proposed cell. The model gets your hint with its next request."""
+        if (turn := self.journal.state.pending) is None:
+            raise Error("There is no proposed cell to reject. propose() asks for one.")
+        with self._live().holding():
+            self._log(ev.Rejected(turn.number, str(hint)))
+        return self
+
+    def add_note(self, kind: str, **fields: Any) -> None:
+        """Save a note of your own, checked as the model's are."""
+        try:
+            note = save_note(self._live().runtime, kind, fields, "user")
+        except Refusal as refusal:
+            raise Error(refusal.message) from None
+        self.tell(f'I added a "{kind}" note: {note.fields}')
+
+    def strike_note(self, note: int) -> None:
+        """Withdraw a note by its number in `notes`."""
+        kept = {each.id: each for each in self.journal.state.kept_notes}
+        if note not in kept:
+            raise Error(f"There is no note {note!r}. The notes are: {', '.join(map(str, kept)) or 'none'}.")
+        self._log(ev.NoteStruck(int(note)))
+        self.tell(f'I struck this "{kept[note].kind}" note. Do not rely on it: {kept[note].fields}')
+
+    def skip_pass(self) -> Run:
+        """Go on to the next pass, whatever this one has yet to save."""
+        following = rules.next_card(self._live().runtime)
+        if following is None:
+            raise Error("There is no later pass to skip to.")
+        return self._enter(following.name)
+
+    def repeat_pass(self) -> Run:
+        """Begin the pass again. Just after a boundary, that is the pass that has ended."""
+        state = self.journal.state
+        worked = [turn.in_pass for turn in state.turns if turn.ran]
+        return self._enter((worked or state.passes)[-1].name)
+
+    @property
+    def variables(self) -> Variables:
+        """Copies of the data in the run's namespace: `run.variables["table"]`."""
+        return Variables(self._live())
+
+    @property
+    def prompt(self) -> str | None:
+        """With `model="manual"`: the text to copy into a chat, while the run waits for its reply."""
+        return manual.prompt if (manual := self._waiting()) else None
+
+    def paste(self, reply: str) -> Run:
+        """Hand in the reply to `prompt`. Then `finish()` or `step()` goes on."""
+        if (manual := self._waiting()) is None:
+            raise Error('The run is not waiting for a reply. Only model="manual" takes pasted ones.')
+        manual.paste(reply)
+        return self
+
+    def fork(self, turn: int | None = None, **options: Any) -> Run:
+        """A new paused run that keeps the first `turn` turns, and pays for none of them."""
+        count = len(self.journal.state.turns)
+        turn = count if turn is None else turn
+        if not hasattr(turn, "__index__") or not 0 <= turn <= count:
+            raise Error(f"turn must be from 0 to {count}, the number of turns to keep, not {turn!r}.")
+        return self._branch(turn, "", options)
+
+    def follow_up(self, question: str, **options: Any) -> Run:
+        """A new paused run for another question, on the same variables and notes. Its answer has no type unless given."""
+        state = self.journal.state
+        return self._branch(len(state.turns) - bool(state.pending), some_text(question, "The question"), options)
+
+    def ask(self, question: str, **options: Any) -> Run:
+        """Answer a follow-up on the same variables and notes. It is a new run; this one keeps its answer."""
+        return self.follow_up(question, **options).finish()
+
+    @property
+    def _loops(self) -> bool:
+        return self.journal.state.settings.strategy == "rlm"
+
+    def _advance(self, action: Callable[[Driver], None]) -> Run:
+        if self.status == "answered":
+            raise Error("The run has its answer. ask() follows it up, and fork() goes back to an earlier turn.")
+        if not self._loops:
+            return self.finish()
+        driver = self._reopened({})
+
+        def then_propose() -> None:
+            action(driver)
+            driver.loop.propose()
+
+        driver.work(then_propose)
+        return self
+
+    def _enter(self, name: str) -> Run:
+        if self.status == "answered":
+            raise Error("The run has its answer. fork() it to work through a pass again.")
+        if self.pending is not None:
+            self.reject()
+        self._log(ev.PassStarted(name, by="user"))
+        return self
+
+    def _log(self, event: ev.Event) -> None:
+        self._live().store()
+        self.journal.append(event)
+
+    def _waiting(self) -> Manual | None:
+        clients = [self._driver.runtime.root, self._driver.runtime.sub] if self._driver else []
+        waiting = (client for client in clients if isinstance(client, Manual) and client.prompt)
+        return next(waiting, None) if self.status == "paused" else None
+
+    def _live(self) -> Driver:
+        if self.context is None:
+            raise Error("This run was opened without its context. To go on: rlm.open_run(path, context).")
+        if self._driver is None:
+            setup = set_up(self._options, self.context, offline=True)
+            self._driver = Driver(self.journal, self.context, Reader(self.context), self._options, setup)
+            self._driver.watchers = self.watchers
+        return self._driver
+
+    def _reopened(self, changes: Options) -> Driver:
+        """The driver, connected and with these options, for a run that is to go on even if it had ended."""
+        driver, state = self._live(), self.journal.state
+        if changes or state.ended or not self._connected:
+            options = self._changed(changes)
+            with driver.holding():
+                driver.configure(options)
+            self._options, self._connected = options, True
+        if state.ended:
+            self.journal.append(ev.StatusChanged("paused"))
+        return driver
+
+    def _changed(self, changes: Options) -> Options:
+        """A journal's model names are used only at an endpoint that the caller gives, never at a provider's own."""
+        options, stored = combined(self._options, changes), self.journal.state.settings
+        if not self._connected and "model" not in options and (options.get("api_base") or stored.model == "manual"):
+            options["model"] = stored.model
+        same = options.get("model") == stored.model and stored.model.split("/")[0] == stored.sub_model.split("/")[0]
+        return {"sub_model": stored.sub_model} | options if same and not self._connected else options
+
+    def _branch(self, turn: int, question: str, changes: Options) -> Run:
+        self._live().lay_out()
+        assert self.context is not None
+        options = self._changed(changes)
+        options = {name: value for name, value in options.items() if name in changes or name != "pool"}
+        if question and "answer_type" not in changes:
+            options.pop("answer_type", None)
+        journal = Journal(self.journal.through(turn))
+        journal.close_open_calls()
+        journal.append(ev.Forked(*new_identity(), question))
+        setup = set_up(options, self.context, offline=True)
+        driver = Driver(journal, self.context, Reader(self.context), options, setup)
+        driver.configure(options)
+        if question:
+            journal.append(ev.PassStarted(rules.first_pass(driver.runtime)))
+        driver.check()
+        driver.store()
+        return Run(journal, self.context, options, driver)
+
+    def _shape(self) -> Shape | None:
+        if self._driver:
+            return self._driver.runtime.shape
+        return Shape.of(self._options["answer_type"]) if "answer_type" in self._options else None
+
+    def _lay_out(self) -> None:
+        if self.context is not None and self.journal.state.layout is None:
+            self._live().lay_out()
+
+
+def some_text(text: Any, what: str) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise Error(f"{what} must be a str with some words in it, not {text!r:.60}.")
+    return text

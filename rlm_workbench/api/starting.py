@@ -1,0 +1,103 @@
+"""The ways to come by a run."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any
+
+from rlm_workbench.api import home
+from rlm_workbench.api.driver import Driver
+from rlm_workbench.api.options import combined, defaults, set_up
+from rlm_workbench.api.run import Run, some_text
+from rlm_workbench.context import Context, Reader
+from rlm_workbench.contracts import Contract
+from rlm_workbench.engine import events as ev
+from rlm_workbench.engine import rules
+from rlm_workbench.engine.journal import Journal
+from rlm_workbench.errors import Error
+
+LONGEST_QUESTION = 50_000
+
+
+def ask(question: str, context: Any, **options: Any) -> Run:
+    """Answer a question about a context, and block until the run ends.
+
+    The context is a str, list, dict or DataFrame, or what `rlm.load` returns. The options are model, sub_model,
+    api_base, api_key, contract, answer_type, budget, tools, depth, strategy, sandbox and cache.
+    """
+    run = prepare(question, context, **options)
+    try:
+        return run.finish()
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(f"The work is kept. To go on: rlm.open_run({run.id!r}, context).finish(model=...)")
+        raise
+
+
+def start(question: str, context: Any, **options: Any) -> Run:
+    """Like `ask`, but paused before the first cell."""
+    return prepare(question, context, **options).propose()
+
+
+def prepare(question: str, context: Any, **options: Any) -> Run:
+    """A run that is checked and ready, with nothing sent yet."""
+    if len(some_text(question, "The question")) > LONGEST_QUESTION:
+        raise Error(f"The question has {len(question):,} characters. It comes first, and the long text second.")
+    options, context = combined(defaults, options), _as_context(context)
+    setup, reader = set_up(options, context), Reader(context)
+    settings = setup.settings
+    if settings.strategy == "auto":
+        from rlm_workbench.engine.triage import choose_strategy
+
+        settings = dataclasses.replace(settings, strategy=choose_strategy(question, context, setup.root.limits))
+    names = [name for name in context.roots if name != "context"]
+    started = ev.Started(
+        *home.new_identity(), question, settings, context.size, reader.describe(), context.skipped_files, names
+    )
+    driver = Driver(Journal.begin(started), context, reader, options, setup)
+    first = rules.first_pass(driver.runtime) if settings.strategy == "rlm" else settings.strategy
+    driver.journal.append(ev.PassStarted(first))
+    driver.check()
+    return Run(driver.journal, context, options, driver)
+
+
+def open_run(path: str | os.PathLike[str], context: Any = None, **options: Any) -> Run:
+    """Open a journal by its path or its id in `rlm.runs()`. Opening executes nothing.
+
+    It can be viewed alone, and goes on if it has its context. Endpoints, tools and `trusted` come from the caller.
+    """
+    journal = Journal.read(home.journal_paths().get(str(path)) or Path(path).expanduser())
+    state, stored = journal.state, journal.state.settings
+    if context is not None:
+        context = _as_known(context, state.started.variables)
+        same = state.fingerprint in ("", context.fingerprint) and context.size == state.started.size
+        if not same or not (state.fingerprint or Reader(context).describe() == state.started.map):
+            raise Error(
+                f"This context is not the run's: it has changed, or is another ({context.size:,} characters now, "
+                f"{state.started.size:,} then). Pass the original, open the run without one, or ask afresh."
+            )
+    journal.close_open_calls()
+    if state.status == "running":
+        journal.append(ev.StatusChanged("paused", "Its kernel stopped. The work is kept; finish() goes on."))
+    kept = {
+        "contract": Contract.restore(stored.contract),
+        "budget": stored.budget,
+        "depth": stored.depth,
+        "strategy": stored.strategy,
+        "sample": stored.sample,
+        "answer_type": stored.answer_schema,
+        "sandbox": "portable" if stored.sandbox == "portable" else None,
+    }
+    return Run(journal, context, combined(combined(defaults, kept), options))
+
+
+def _as_context(value: Any) -> Context:
+    if isinstance(value, str) and 0 < len(value) < 4096 and Path(value).suffix and os.path.isfile(value):  # noqa: PTH113
+        raise Error(f"The context is only the name of a file. Read it first: rlm.load({value!r})")
+    return value if isinstance(value, Context) else Context(value)
+
+
+def _as_known(value: Any, names: list[str]) -> Context:
+    """The context under the names by which the run's cells knew it."""
+    if len(names) == 1:
+        return Context.of({names[0]: value})
+    return Context.of(value) if names and isinstance(value, dict) and value else _as_context(value)

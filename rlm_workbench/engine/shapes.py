@@ -1,0 +1,199 @@
+"""The shapes that answers and sub-call replies must have: Python types and JSON schemas."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pydantic
+import regex
+
+from rlm_workbench.contracts import FieldType
+from rlm_workbench.errors import Error
+from rlm_workbench.sandbox import encode
+
+TABLE = {"type": "array", "items": {"type": "object"}, "title": "DataFrame"}
+_JSON_TYPES = {
+    "str": "string",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+    "list": "array",
+    "dict": "object",
+}
+_KEYWORDS = {"properties", "enum", "anyOf", "oneOf", "allOf", "$ref", "const"}
+_FENCED = re.compile(r"```\w*\s*(.*?)```", re.S)
+
+
+class Shape:
+    """Checks a value. `fit` returns it in the type that was asked for, or raises ValueError with what is wrong."""
+
+    def __init__(self, schema: dict[str, Any], adapter: pydantic.TypeAdapter[Any] | None = None) -> None:
+        self.schema, self._adapter = schema, adapter
+        self._validator = None if adapter or schema == TABLE else _validator(schema)
+
+    @classmethod
+    def of(cls, wanted: Any) -> "Shape":
+        """The shape for the user's `answer_type`."""
+        if isinstance(wanted, dict):
+            return cls(wanted)
+        if getattr(wanted, "__name__", type(wanted).__name__) == "DataFrame":
+            if isinstance(wanted, type):
+                return cls(TABLE)
+            return cls(TABLE | {"items": {"type": "object", "required": list(map(str, wanted.columns))}})
+        if isinstance(wanted, str):
+            return cls.written(wanted)
+        try:
+            adapter = pydantic.TypeAdapter(wanted)
+            return cls(adapter.json_schema(), adapter)
+        except (pydantic.PydanticUserError, TypeError, NameError, AttributeError):
+            raise Error(
+                f"answer_type {wanted!r} is not a type of data. Give one such as int or list[str], "
+                "pandas.DataFrame, a pydantic model or a JSON schema."
+            ) from None
+
+    @classmethod
+    def written(cls, schema: Any) -> "Shape":
+        """The shape for a cell's `schema=`: JSON schema, or shorthand such as int or {"party": str}."""
+        return cls(_expand(schema))
+
+    @classmethod
+    def of_fields(cls, fields: dict[str, str]) -> "Shape":
+        types = {name: FieldType.parse(spec) for name, spec in fields.items()}
+        required = [name for name, field in types.items() if not field.optional]
+        properties = {name: field.schema() for name, field in types.items()}
+        return cls({"type": "object", "properties": properties, "required": required})
+
+    @property
+    def fields(self) -> list[str]:
+        return list(self.schema.get("properties", ()))
+
+    def __str__(self) -> str:
+        return json.dumps(self.schema, separators=(",", ":"), ensure_ascii=False)
+
+    def fit(self, value: Any) -> Any:
+        try:
+            return self._fit(value)
+        except ValueError as problem:
+            if not isinstance(value, str):
+                raise
+            try:
+                return self._fit(json.loads(value))
+            except ValueError:
+                raise problem from None
+
+    def read(self, reply: str) -> Any:
+        """The JSON in a model's reply, checked."""
+        text = fenced[1] if (fenced := _FENCED.search(reply)) and reply.lstrip()[:1] not in '{["' else reply
+        try:
+            return self._fit(json.loads(text))
+        except json.JSONDecodeError:
+            bare = text.strip().rstrip(".")
+            literal = {"true": True, "false": False}.get(bare.lower(), bare)
+            return self._fit(next(json_values(text), literal) if self.schema.get("type") != "string" else text.strip())
+
+    def store(self, value: Any) -> Any:
+        """A value that fits, as data for the journal."""
+        if self._adapter is None:
+            return encode(value)
+        try:
+            return encode(self._adapter.dump_python(value, by_alias=True))
+        except Error:
+            return self._adapter.dump_python(value, by_alias=True, mode="json")
+
+    def _fit(self, value: Any) -> Any:
+        if self.schema.get("title") == "DataFrame":
+            return self._table(value)
+        if self._adapter is not None:
+            try:
+                return self._adapter.validate_python(_plain(value))
+            except pydantic.ValidationError as error:
+                found = [(problem["loc"], problem["msg"]) for problem in error.errors()]
+        else:
+            value = _plain(value, lists=True)
+            try:
+                found = [(e.absolute_path, e.message) for e in self._validator.iter_errors(value)]  # type: ignore[union-attr]
+            except Exception as error:  # the schema is a model's: it can loop, or point nowhere
+                raise ValueError(f"the schema cannot be applied ({type(error).__name__})") from None
+        if found:
+            lines = [".".join(map(str, path)) + ": " * bool(path) + message[-200:] for path, message in found[:5]]
+            raise ValueError("; ".join(lines))
+        return value
+
+    def _table(self, value: Any) -> Any:
+        import pandas as pd
+
+        rows = isinstance(value, list) and all(isinstance(row, dict) for row in value)
+        if not (rows or isinstance(value, pd.DataFrame | dict)):
+            raise ValueError("it must be a DataFrame, or a list of dicts with one for each row")
+        table, columns = pd.DataFrame(value), self.schema["items"].get("required", [])
+        if len(table) and (missing := [name for name in columns if name not in table]):
+            raise ValueError(f"these columns are missing: {missing}")
+        return table if len(table) or not columns else pd.DataFrame(columns=columns)
+
+
+def json_values(text: str) -> Iterator[Any]:
+    """Each whole JSON object or array in the text, whatever stands around it."""
+    decoder, start, position = json.JSONDecoder(strict=False), re.compile(r"[\[{]"), 0
+    while found := start.search(text, position):
+        try:
+            value, position = decoder.raw_decode(text, found.start())
+        except (ValueError, RecursionError):
+            position = found.end()
+        else:
+            yield value
+
+
+def _plain(value: Any, lists: bool = False) -> Any:
+    """Arrays and tables as lists. JSON schema also knows no tuple or set."""
+    if hasattr(value, "columns"):
+        return value.to_dict("records")
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item, lists) for key, item in value.items()}
+    if isinstance(value, list) or (lists and isinstance(value, tuple)):
+        return [_plain(item, lists) for item in value]
+    return _plain(sorted(value, key=str), lists) if lists and isinstance(value, set | frozenset) else value
+
+
+def _expand(schema: Any) -> dict[str, Any]:
+    if isinstance(schema, dict):
+        kinds = schema.get("type")
+        if _KEYWORDS & schema.keys() or isinstance(kinds, list) or kinds in [*_JSON_TYPES.values(), "null"]:
+            return schema
+        properties = {str(name): _expand(inner) for name, inner in schema.items()}
+        return {"type": "object", "properties": properties, "required": list(properties)}
+    if isinstance(schema, list | tuple) and schema:
+        return {"type": "array", "items": _expand(schema[0])} if len(schema) == 1 else {"enum": list(schema)}
+    if isinstance(schema, str):
+        if schema.endswith("| None"):
+            return {"anyOf": [_expand(schema.removesuffix("| None").strip()), {"type": "null"}]}
+        outer, _, inner = schema.removesuffix("]").partition("[")
+        if outer == "list" and inner:
+            return {"type": "array", "items": _expand(inner)}
+        if (kind := _JSON_TYPES.get(outer, outer)) in _JSON_TYPES.values():
+            return {"type": kind}
+    raise Error(f'{schema!r} is not a schema. Write int, list[str], {{"name": str}}, ["a", "b"] or a JSON schema.')
+
+
+def _validator(schema: dict[str, Any]) -> Any:
+    """A validator that fetches no `$ref`, and whose patterns cannot hang the kernel."""
+    import jsonschema
+    import referencing
+
+    def pattern(_: Any, expression: str, value: Any, __: Any) -> Iterator[Exception]:
+        if isinstance(value, str) and not regex.search(expression, value, timeout=1):
+            yield jsonschema.ValidationError(f"{value!r} does not match {expression!r}")
+
+    try:
+        text = json.dumps(schema)
+        jsonschema.Draft202012Validator.check_schema(schema)
+    except (jsonschema.SchemaError, TypeError) as error:
+        raise Error(f"That is not a valid JSON schema: {getattr(error, 'message', error)}") from None
+    if '"patternProperties"' in text:
+        raise Error("A schema may not use patternProperties. Use additionalProperties.")
+    # A `$schema` key would select the library's own validator, with its unguarded patterns.
+    guarded = json.loads(text, object_hook=lambda part: {key: part[key] for key in part if key != "$schema"})
+    kind = jsonschema.validators.extend(jsonschema.Draft202012Validator, {"pattern": pattern})  # type: ignore[no-untyped-call]
+    return kind(guarded, registry=referencing.Registry())

@@ -1,0 +1,26 @@
+"""What the manual and the recorded model share: their replies are at hand or not, and no request is ever sent."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from rlm_workbench.models.protocol import Limits, Progress, Reply, Request, Source, estimate_tokens
+
+
+class OfflineClient:
+    name: str
+    limits = Limits()
+
+    def stored(self, request: Request) -> Reply:
+        """The reply, or a Failure that says how to get one."""
+        raise NotImplementedError
+
+    def submit(self, request: Request, report: Callable[[Progress], None]) -> Future[Reply]:
+        future: Future[Reply] = Future()
+        future.set_result(self.stored(request))
+        return future
+
+
+def reply_to(request: Request, text: str, source: Source) -> Reply:
+    asked = sum(estimate_tokens(message["content"]) for message in request.messages)
+    dollars = 0.0 if source == "recording" else None
+    return Reply(text, "stop", asked, estimate_tokens(text), dollars=dollars, estimated=True, source=source)

@@ -1,0 +1,101 @@
+"""A run's state as DataFrames."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from rlm_workbench.context import Span, shares
+from rlm_workbench.engine.ledger import ledger
+from rlm_workbench.engine.state import Call, State
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def frame(rows: Iterable[Any], columns: str) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(list(rows), columns=columns.split())
+
+
+def turns(state: State) -> pd.DataFrame:
+    asked = {call.turn: call.ended for call in state.calls.values() if call.is_turn and call.delivered}
+    rows = []
+    for turn in state.turns:
+        ran, request = turn.ran, asked.get(turn.number) if turn.proposed else None
+        status = "ran" if ran else "rejected" if turn.rejected else "pending" if turn.is_open else "no cell"
+        what = (turn.proposed.reply if turn.proposed else "", turn.code, ran and ran.output, ran and ran.error)
+        refused = "\n".join(refusal.message for refusal in turn.refusals)
+        tokens = (request.input_tokens, request.output_tokens) if request else (0, 0)
+        rows.append((turn.number, turn.in_pass.name, turn.by, status, *what, refused, *tokens))
+    return frame(rows, "turn pass by status reply code output error refused input_tokens output_tokens")
+
+
+def passes(state: State) -> pd.DataFrame:
+    rows = []
+    for each, following in zip(state.passes, [*state.passes[1:], None], strict=True):
+        numbers = {turn.number for turn in state.turns if turn.in_pass is each}
+        calls = sum(call.turn in numbers for call in _sub_calls(state))
+        notes = sum(note.turn in numbers for note in state.kept_notes)
+        rows.append(
+            (each.name, each.first_turn, len(numbers), calls, notes, following.started.handoff if following else "")
+        )
+    return frame(rows, "pass first_turn turns calls notes handoff")
+
+
+def _sub_calls(state: State) -> list[Call]:
+    return [c for c in state.calls.values() if not c.is_turn and not (c.ended and c.ended.failure == "cancelled")]
+
+
+def calls(state: State) -> pd.DataFrame:
+    rows = []
+    for call in _sub_calls(state):
+        sent, end = call.sent, call.ended
+        error = call.unusable or (end.error if end else "")
+        status = "failed" if error else "done" if end else "in flight"
+        cost = (end.input_tokens, end.output_tokens, end.dollars, end.at - sent.at, end.source) if end else (None,) * 5
+        asked = (sent.id, call.turn, sent.role, sent.child, sent.model, sent.prompt)
+        rows.append((*asked, end and end.reply, status, error, len(call.retries), *cost))
+    columns = "call turn role child model prompt reply status error retries"
+    return frame(rows, f"{columns} input_tokens output_tokens dollars seconds source")
+
+
+def notes(state: State) -> pd.DataFrame:
+    """A column for each field. A field that is named like one of the table's own columns gets `field_` before it."""
+    import pandas as pd
+
+    own, rows = ["note", "turn", "pass", "kind", "by", "verified"], []
+    for note in state.kept_notes:
+        cited = [citation.verified for each in note.evidence.values() for citation in each]
+        in_pass = state.turns[note.turn - 1].in_pass if note.turn else state.passes[0]
+        values = (note.id, note.turn, in_pass.name, note.kind, note.by, all(cited) if cited else None)
+        fields = {f"field_{name}" if name in own else name: value for name, value in note.fields.items()}
+        rows.append(dict(zip(own, values, strict=True)) | fields)
+    return pd.DataFrame(rows) if rows else frame([], " ".join(own))
+
+
+def citations(state: State) -> pd.DataFrame:
+    cited = state.answer.citations if state.answer else []
+    rows = [(c.ref, c.quote, c.verified, c.claim, c.verdict) for c in cited]
+    return frame(rows, "ref quote verified claim verdict").astype({"verified": bool})
+
+
+def coverage(state: State) -> pd.DataFrame:
+    layout = state.layout
+    names = "seen by_root by_sub_model searched matched noted cited"
+    if layout is None:
+        return frame([], f"document ref title {names}")
+    chunks = range(len(layout.chunk_ends))
+    table = frame(((layout.document_of(i), layout.ref(i), layout.titles[i]) for i in chunks), "document ref title")
+    heats = [state.spans("root", "sub"), state.spans("root"), state.spans("sub"), state.spans("searched")]
+    heats += [state.spans("matched"), state.spans("noted"), state.spans("cited")]
+    return table.assign(**{n: shares(layout.chunk_ends, spans) for n, spans in zip(names.split(), heats, strict=True)})
+
+
+def items(state: State, things: list[tuple[str, Span]] | None = None) -> pd.DataFrame:
+    """`things` are the context's documents or rows. Without them, the layout's documents stand in."""
+    if things is None:
+        names, ends = (state.layout.names, state.layout.document_ends) if state.layout else ([], [])
+        things = [(name, (start, end)) for name, start, end in zip(names, [0, *ends], ends, strict=False)]
+    return frame(((entry.ref, entry.status, entry.basis) for entry in ledger(state, things)), "ref status basis")
