@@ -51,6 +51,7 @@ class _File:
         if self._connection is None or not self.path.exists():
             self.close()
             self._connection = self._open()
+            weakref.finalize(self, self._connection.close).atexit = False  # a reply may still be on its way at exit
         return self._connection
 
     def _open(self) -> sqlite3.Connection:
@@ -76,8 +77,6 @@ class _File:
         if self._connection is not None:
             self._connection.close()
             self._connection = None
-
-    __del__ = close
 
 
 _files: weakref.WeakValueDictionary[Path, _File] = weakref.WeakValueDictionary()

@@ -1,13 +1,14 @@
 """One attempt at one request, through litellm."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
 from rlm_workbench.models import ollama, usage
 from rlm_workbench.models.keys import redact
-from rlm_workbench.models.library import load_litellm
+from rlm_workbench.models.library import load_litellm, without_bookkeeping
 from rlm_workbench.models.model import PRICES, Model
-from rlm_workbench.models.profile import Profile, deployments, of_deployment
+from rlm_workbench.models.profile import SIGN_IN_PROVIDERS, Profile, deployments, of_deployment
 from rlm_workbench.models.protocol import Reply, Request, estimate_tokens
 
 _OURS = ("max_concurrency", "window", "router", "stream", "custom_llm_provider", *PRICES)
@@ -32,15 +33,15 @@ async def exchange(model: Model, profile: Profile, request: Request, heard: Call
     }
     if profile.provider == ollama.PROVIDER:
         params = ollama.prepare(profile.name, profile.limits.window, params)
-    elif "api_base" in params and profile.provider in ("openai", "anthropic", "gemini"):
-        params.setdefault("api_key", "none")  # litellm insists on one, though the user's own server may not
+    elif "api_base" in params and "api_key" not in params and not _signs_in(profile.provider):
+        params["api_key"] = "none"  # litellm insists on one, though the user's own server may not
 
     send = (router or litellm).acompletion
     if request.stream and model.params.get("stream", True):
         response = await send(**params | {"stream": True, "stream_options": {"include_usage": True}})
-        text, finish_reason, counted = await _read_stream(response, heard)
+        text, finish_reason, counted = await _read_stream(response, heard, routed=bool(router))
     else:
-        response = await send(**params)
+        response = await send(**params if router else without_bookkeeping(params))
         choice = response.choices[0]
         text, finish_reason, counted = choice.message.content or "", choice.finish_reason, response.usage
 
@@ -54,6 +55,11 @@ async def exchange(model: Model, profile: Profile, request: Request, heard: Call
         cost = usage.dollars(model, profile, counted)
     tokens = counted.prompt_tokens, counted.completion_tokens, usage.cached_tokens(counted)
     return Reply(redact(text), finish_reason, *tokens, dollars=cost, estimated=estimated)
+
+
+def _signs_in(provider: str) -> bool:
+    """Will litellm find credentials other than a key?"""
+    return provider.startswith(SIGN_IN_PROVIDERS) or (provider == "anthropic" and "ANTHROPIC_AUTH_TOKEN" in os.environ)
 
 
 def _messages(request: Request, profile: Profile) -> list[dict[str, Any]]:
@@ -70,7 +76,7 @@ def _messages(request: Request, profile: Profile) -> list[dict[str, Any]]:
     return messages
 
 
-async def _read_stream(stream: Any, heard: Callable[[str], None]) -> tuple[str, str, Any]:
+async def _read_stream(stream: Any, heard: Callable[[str], None], routed: bool) -> tuple[str, str, Any]:
     text, finish_reason, counted = "", None, None
     try:
         async for chunk in stream:
@@ -82,7 +88,9 @@ async def _read_stream(stream: Any, heard: Callable[[str], None]) -> tuple[str, 
     finally:
         await stream.aclose()
     # litellm makes up both a finish reason and a usage where the server sent none.
-    if not finish_reason or not (stream.received_finish_reason or stream.intermittent_finish_reason):
-        raise ConnectionError("The stream ended before the reply did")
     reported = any(getattr(getattr(chunk, "usage", None), "prompt_tokens", 0) for chunk in stream.chunks)
+    # A Router's stream hides the server's finish reason, but raises by itself if it breaks off after some text.
+    finished = (text or reported) if routed else (stream.received_finish_reason or stream.intermittent_finish_reason)
+    if not (finish_reason and finished):
+        raise ConnectionError("The stream ended before the reply did")
     return text, finish_reason, counted if reported else None

@@ -12,7 +12,7 @@ SUGGESTED = {
     "DEEPSEEK_API_KEY": "deepseek/deepseek-v4-pro",
     "GROQ_API_KEY": "groq/openai/gpt-oss-120b",
     "XAI_API_KEY": "xai/grok-4.7",
-    "OPENROUTER_API_KEY": "openrouter/anthropic/claude-sonnet-5.5",
+    "OPENROUTER_API_KEY": "openrouter/openai/gpt-6.2-sol",
 }
 SUGGESTED_LOCAL = "ollama/llama3.1"
 

@@ -19,7 +19,7 @@ class Allowance:
 
     def refused(self, accepted: int, now: float) -> None:
         """`accepted` requests were under way meanwhile. One refusal at most halves the limit, as it may be chance."""
-        self._cut(max(self.limit / 2, min(self.limit, accepted)), now)
+        self._cut(max(self.limit / 2, min(self.limit - 1, accepted)), now)
 
     def timed_out(self, sent_at: float, now: float) -> None:
         if self._cut_at is None or sent_at > self._cut_at:  # those sent before the last cut say nothing new
@@ -103,4 +103,4 @@ class Congestion:
             if slowdown > 3 and worth < min(self.limit, now.load):
                 self._on_trial, self.limit = (now, self.limit), worth
             elif slowdown < 1.5 and now.load >= int(self.limit):
-                self.limit = min(MOST, self.limit * 1.25)
+                self.limit = min(MOST, self.limit * 1.5)

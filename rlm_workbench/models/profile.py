@@ -15,7 +15,7 @@ from rlm_workbench.models.protocol import Limits
 
 # Programs that run a model on one machine: they need no key, cost nothing, and queue what they cannot start.
 LOCAL_PROVIDERS = (ollama.PROVIDER, "lm_studio", "llamafile", "docker_model_runner", "lemonade", "oobabooga")
-_SIGN_IN_PROVIDERS = ("azure", "bedrock", "sagemaker", "vertex_ai")  # credentials may come from the machine
+SIGN_IN_PROVIDERS = ("azure", "bedrock", "sagemaker", "vertex_ai")  # credentials may come from the machine
 _ENDPOINT_ENDINGS = ("_BASE_URL", "_API_BASE")
 _OTHER_KEY_NAMES = {"gemini": ["GOOGLE_API_KEY"], "huggingface": ["HF_TOKEN"], "bedrock": ["AWS_BEARER_TOKEN_BEDROCK"]}
 _CLOUD_SETTINGS = {
@@ -67,13 +67,15 @@ def access(model: Model, provider: str, key_names: list[str], found: dict[str, s
         params["api_key"] = params["api_key"].strip()
     if provider == ollama.PROVIDER:
         params["api_base"] = ollama.base_of(params.get("api_base"))
+    elif provider == "anthropic" and "api_base" in params:
+        params["api_base"] = params["api_base"].rstrip("/").removesuffix("/v1")  # litellm adds /v1/messages
     return params
 
 
 def deployments(model: Model) -> dict[str, Model]:
     """The models in a Router's group, by the id that their replies carry."""
     members = {}
-    for entry in model.params["router"].get_model_list(model_name=model.name) or ():
+    for entry in model.params["router"].registry().deployments(model.name) or ():
         params = dict(entry["litellm_params"])
         members[entry["model_info"]["id"]] = Model(params.pop("model"), **params)
     return members
@@ -84,8 +86,9 @@ def _look_up(model: Model, found: dict[str, str]) -> Profile:
     stem = provider.removesuffix("_chat").upper()
     checked = load_litellm().validate_environment(f"{provider}/{name}")
     missing = [variable for variable in checked["missing_keys"] if variable.endswith(("_KEY", "_TOKEN"))]
-    keyless = provider in LOCAL_PROVIDERS or provider.startswith(_SIGN_IN_PROVIDERS)
-    key_names = [f"{stem}_API_KEY", *_OTHER_KEY_NAMES.get(provider, []), *([] if keyless else missing)]
+    keyless = provider in LOCAL_PROVIDERS or provider.startswith(SIGN_IN_PROVIDERS)
+    own = [variable for variable in missing if not keyless and variable != "OPENAI_API_KEY"]  # litellm's fallback
+    key_names = [f"{stem}_API_KEY", *_OTHER_KEY_NAMES.get(provider, []), *own]
     params = access(model, provider, key_names, found)
     needs_key = not keyless and "api_base" not in params and (bool(missing) or "api_key" in params)
     if provider == ollama.PROVIDER:
@@ -149,7 +152,7 @@ def _of_group(model: Model) -> Profile:
     """Any member may get a request, so the group has the smallest of their sizes and the highest of their prices."""
     members = [of_deployment(member).limits for member in deployments(model).values()]
     if not members:
-        groups = ", ".join(sorted(set(model.params["router"].get_model_names())))
+        groups = ", ".join(sorted(set(model.params["router"].registry().names())))
         raise Error(f'The router has no model group "{model.name}". Name one of: {groups}.')
     priced = all(member.input_price is not None for member in members)
     known = Limits(

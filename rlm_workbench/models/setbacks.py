@@ -60,7 +60,7 @@ def _detail(error: Exception) -> str:
 
 def _retry_after(error: Exception) -> float | None:
     sent = getattr(error, "litellm_response_headers", None) or getattr(getattr(error, "response", None), "headers", {})
-    headers = {name.lower(): value for name, value in sent.items()}
+    headers = {name.lower(): value for name, value in (sent or {}).items()}
     with contextlib.suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after-ms"]) / 1000)
     with contextlib.suppress(KeyError, ValueError):

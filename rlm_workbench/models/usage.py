@@ -39,12 +39,15 @@ def dollars(model: Model, profile: Profile, usage: Any) -> float | None:
         return billed
     if not (profile.limits.input_price or profile.limits.output_price):
         return profile.limits.input_price  # unknown, or free
-    costs = load_litellm().cost_per_token(
-        model=profile.name,
-        custom_llm_provider=profile.provider,
-        prompt_tokens=usage.prompt_tokens,
-        completion_tokens=usage.completion_tokens,
-        usage_object=usage,
-        service_tier=model.params.get("service_tier"),
-    )
-    return float(sum(costs))
+    try:
+        costs = load_litellm().cost_per_token(
+            model=profile.name,
+            custom_llm_provider=profile.provider,
+            prompt_tokens=usage.prompt_tokens,
+            completion_tokens=usage.completion_tokens,
+            usage_object=usage,
+            service_tier=model.params.get("service_tier"),
+        )
+    except Exception:  # a fault in one provider's pricing must not lose a paid reply
+        return None
+    return float(sum(costs)) or None

@@ -1,5 +1,7 @@
 """Each wire format, streamed and whole, through the real litellm."""
 
+import queue
+
 import pytest
 
 from tests.support.server import Scripted
@@ -27,7 +29,7 @@ def test_a_conversation_gets_its_reply_and_usage(server, caller, name, stream):
     assert (reply.text, reply.finish_reason, reply.input_tokens, reply.output_tokens) == (TEXT, "stop", 31, 17)
     assert (reply.source, reply.estimated) == ("live", False)
     [received] = server.requests
-    assert received.messages == TALK
+    assert received.messages == TALK and "/v1/v1" not in received.path
     assert "temperature" not in str(received.body) and "stop" not in str(received.body)
     so_far = [progress.text for progress in model.told("text")]
     assert model.progress[0].kind == "sent"
@@ -162,3 +164,28 @@ def test_no_more_output_is_asked_for_than_the_model_gives(server, caller):
 def test_a_lone_surrogate_does_not_stop_a_request(server, caller):
     server.script("m", lambda received: received.prompt)
     assert caller().ask("café \ud83d 日本").text == "café ? 日本"
+
+
+@pytest.mark.parametrize("provider", ["litellm_proxy", "hosted_vllm", "lm_studio", "groq", "openrouter"])
+def test_the_users_own_server_needs_no_key_and_gets_no_other_providers(server, caller, monkeypatch, provider):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-elsewhere-0123456789")
+    server.script("m", [TEXT])
+    model = caller(f"{provider}/m")
+    assert model.ask().text == model.ask(stream=True).text == TEXT
+    assert not any("sk-elsewhere" in str(list(received.headers.values())) for received in server.requests)
+
+
+def test_the_users_litellm_callback_sees_a_call_and_its_cost(server, caller, litellm, monkeypatch):
+    from litellm.integrations.custom_logger import CustomLogger
+
+    costs = queue.Queue()
+
+    class CostLog(CustomLogger):
+        async def async_log_success_event(self, kwargs, response_obj, start_time, end_time):
+            costs.put(kwargs["response_cost"])
+
+    for name in [name for name in vars(litellm) if name.endswith("_callback")]:  # litellm copies it into these
+        monkeypatch.setattr(litellm, name, [])
+    monkeypatch.setattr(litellm, "callbacks", [CostLog()])
+    server.script("gpt-6-luna", [TEXT])
+    assert caller("openai/gpt-6-luna").ask().dollars == pytest.approx(costs.get(timeout=20))
