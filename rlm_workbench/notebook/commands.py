@@ -59,7 +59,7 @@ class Commands:
             self._present(name, run, steering.step(code), given)
             return
         self.latest = name
-        run.step(code)
+        run.step(code, propose=False)
         turn = next(turn for turn in reversed(run.journal.state.turns) if turn.cell)
         if turn.ran is None:
             raise Error(f"The cell did not finish. {run.reason} %rlm show has the run's panels.")
@@ -116,10 +116,10 @@ class Commands:
         if not given["names"]:
             raise Error("Name the run to open by its id or path. %rlm runs lists them.")
         which, *variables = given["names"]
-        kept = api.runs()
-        path = dict(zip(kept["id"], kept["path"], strict=True)).get(which, which)
+        values = {name: flags.variable(name, self.namespace) for name in variables}
+        context = values[variables[0]] if len(variables) == 1 else values or None
         name = self._out(given, "rlm_run")
-        run = self.namespace[name] = api.open_run(path, self._context(variables) if variables else None)
+        run = self.namespace[name] = api.open_run(which, context)
         self._present(name, run, steering.STAY, given)
 
     def _present(self, name: str, run: Run, move: steering.Move, given: Flags) -> None:

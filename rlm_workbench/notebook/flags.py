@@ -67,7 +67,9 @@ ASK = _parser("%rlm", options=True, out=True)
 ASK.add_argument("--step", action="store_true", help="pause before each cell")
 ASK.add_argument("--continue", action="store_true", help="ask a follow-up of the latest run, or of the run named")
 CELL = _parser("%rlm_cell")
-CELL.add_argument("--output-only", action="store_true", help="print the cell's output, and show no panels")
+CELL.add_argument(
+    "--output-only", action="store_true", help="print the cell's output; show no panels, and ask for no next cell"
+)
 PARSERS = {
     name: _parser(f"rlm {name}", options=name in ("finish", "fork"), out=name in ("fork", "open")) for name in COMMANDS
 }

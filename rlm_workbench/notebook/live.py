@@ -124,14 +124,14 @@ class LivePanels(anywidget.AnyWidget):
         match request["ask"]:
             case "hello":
                 self.watched, self._panels, self._controls = True, Panels(self._panels.room), {}
-            case "source" if run.context is None:
-                hint = "This run was opened without its context. Name it too: %rlm open ID VARIABLE"
-                self.send({"source": tag("p.empty", hint)})
-            case "source":
+            case "source" if run.context is not None:
                 start, end = request["span"]
                 with run.journal.lock:
                     html = source_html(state, run.context, (start, end), request["tile"], request["turn"])
                 self.send({"source": html})
+            case "source":
+                hint = "This run was opened without its context. Name it too: %rlm open ID VARIABLE"
+                self.send({"source": tag("p.empty", hint)})
             case "call":
                 self.send({"call": value, "html": call_body(state.calls[request["value"]], 20_000, 20_000)})
             case "calls":
@@ -181,7 +181,7 @@ class LivePanels(anywidget.AnyWidget):
                 self.drive(run, steering.Move(self._move.resume, self._move.resume), blocks=False)
             case _:
                 moves = {
-                    "step": steering.step(value),
+                    "step": steering.step(value) if value or run.pending is not None else steering.PROPOSE,
                     "pass": steering.finish_pass(run),
                     "finish": steering.finish(),
                     "reject": steering.then_propose(lambda run: run.reject(value)),

@@ -132,7 +132,7 @@ def _for_now(bundle: dict[str, Any]) -> Iterator[DisplayHandle]:
     try:
         yield handle
     finally:
-        handle.update({"text/html": ""}, raw=True)
+        handle.update({}, raw=True)
 
 
 @contextlib.contextmanager
@@ -147,7 +147,7 @@ def _progress(run: Run) -> Iterator[None]:
                 line = progress_line(run.journal.state)
             handle.update({"text/html": tag("code", line)}, raw=True)
 
-    with _for_now({"text/html": ""}) as handle:
+    with _for_now({}) as handle:
         run.watchers.append(watch)
         try:
             yield

@@ -63,7 +63,7 @@ def offers(run: Run) -> list[str]:
     if run.context is None:
         return []
     if state.ended:
-        return ["variables", "fork"]
+        return ["edit", "variables", "fork"] + ["finish"] * (state.status == "failed")
     names = ["edit", "tell", "note", "variables", "fork"]
     names += [] if run.prompt else ["step", "pass", "finish"]
     names += ["reject"] if state.pending else []

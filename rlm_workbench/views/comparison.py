@@ -25,7 +25,7 @@ def side_by_side(states: Mapping[str, State]) -> str:
     )
     labels = tag("tr", tag("th"), (tag("th", label, style=cell) for label in states))
     grid = tag("table.compared", tag("thead", labels), tag("tbody", body), style="width:100%")
-    return tag("div.tex2jax_ignore.mathjax_ignore", tag("style", Html(assets.style())), tag("div.rlm", grid))
+    return tag("div.rlm-output.tex2jax_ignore.mathjax_ignore", tag("style", Html(assets.style())), tag("div.rlm", grid))
 
 
 def _heatmap(state: State) -> Html:

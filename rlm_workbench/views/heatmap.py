@@ -62,9 +62,12 @@ class Heatmap:
     def grid(self) -> dict[str, Any]:
         """What never changes, for the browser to draw and name the tiles."""
         layout = self.layout
+        documents = [layout.document_of(first) for first, _ in self.tiles]
         return {
             "rows": self.rows,
             "sizes": np.diff([0, *self.ends]).tolist(),
+            # A document's name stands only at its first tile.
+            "documents": [name if name != before else "" for before, name in itertools.pairwise(["", *documents])],
             "names": [self._name(first, last) for first, last in self.tiles],
             "kinds": {kind: label for kind, (label, _) in KINDS.items()},
             "scale": wording.count(len(layout.chunk_ends), "chunk")
@@ -74,11 +77,10 @@ class Heatmap:
     def _name(self, first: int, last: int) -> str:
         layout = self.layout
         if first == last:
-            return f"{layout.ref(first)}\n{one_line(layout.titles[first], 60)}".strip()
+            return f"{layout.locators[first]}\n{one_line(layout.titles[first], 60)}".strip()
         same = layout.document_of(first) == layout.document_of(last)
-        return (
-            f"{layout.ref(first)} to {layout.locators[last] if same else layout.ref(last)}\n{last - first + 1} chunks"
-        )
+        end = layout.locators[last] if same else layout.ref(last)
+        return f"{layout.locators[first]} to {end}\n{last - first + 1} chunks"
 
     def heat(self) -> dict[str, Any]:
         """For each tile, the turn from which it has each kind of heat and the percentage seen; then shares by turn."""

@@ -52,7 +52,10 @@ def inert(markdown: str) -> str:
 
 def _inert_piece(index: int, piece: str) -> str:
     # Renderers disagree on where a code span ends, so none is trusted to hold an active character.
-    return f"<code>{literal(piece[1:-1])}</code>" if index % 2 and _ACTIVE.search(piece) else _defuse(piece)
+    if index % 2:
+        return f"<code>{literal(piece[1:-1])}</code>" if _ACTIVE.search(piece) else piece
+    parts = re.split(r"\\([\\<$&\[\]()])", piece)  # a backslash before an active character only says "as typed"
+    return "".join(f"&#{ord(part)};" if odd % 2 and part != "$" else _defuse(part) for odd, part in enumerate(parts))
 
 
 def to_markdown(state: State, context: Context | None) -> str:

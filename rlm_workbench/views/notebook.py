@@ -11,12 +11,12 @@ from rlm_workbench.engine.state import State, Turn
 from rlm_workbench.views import markdown
 from rlm_workbench.views.markup import one_line, sendable
 
+_SUB_CALLS = " Their sub-calls go to your default model (`%config RLM`), or come from this folder's reply cache."
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def to_notebook(state: State, context: Context | None = None) -> NotebookNode:
-    """`context` gives the names under which the cells knew their variables. Its text is not written."""
-    names = [name for name in (context.roots if context is not None else ()) if name != "context"] or ["context"]
+    names = [name for name in state.started.variables if name.isidentifier()] or ["context"]
     questions = [*(question for question, _ in state.earlier), state.question]
     follow_ups = {
         answered.turn: question
@@ -28,7 +28,7 @@ def to_notebook(state: State, context: Context | None = None) -> NotebookNode:
         cells += _turn(turn)
         if turn.number in follow_ups:
             cells.append(_code(f"run = run.follow_up({follow_ups[turn.number]!r})"))
-    if conclusion := markdown.conclusion(state, None):
+    if conclusion := markdown.conclusion(state, context):
         cells.append(_text(*conclusion))
     notebook: NotebookNode = v4.new_notebook(cells=[*cells, _code("%rlm show run")], metadata={"kernelspec": _KERNEL})
     return notebook
@@ -38,9 +38,9 @@ def _setup(state: State, names: list[str], question: str) -> list[NotebookNode]:
     settings = state.settings
     tools = [name for name in settings.tools if name.isidentifier()]
     documents = one_line(", ".join(state.layout.names[:20]), 200) if state.layout else ""
-    options: dict[str, Any] = {"model": "manual"}
-    if any(not call.is_turn for call in state.calls.values()):
-        options["sub_model"] = settings.sub_model
+    # The run's models are not named: without the endpoint, which is not stored, a name could lead to another host.
+    asks = any(not call.is_turn for call in state.calls.values())
+    options: dict[str, Any] = {} if asks else {"model": "manual"}
     changed = {name: limit for name, limit in vars(settings.budget).items() if limit != getattr(Budget(), name)}
     options |= {"budget": changed} if changed else {}
     options |= {"answer_type": settings.answer_schema} if settings.answer_schema else {}
@@ -56,12 +56,11 @@ def _setup(state: State, names: list[str], question: str) -> list[NotebookNode]:
         _text(
             f"To run this again, set {', '.join(f'`{name}`' for name in names + tools)} in the next cell. "
             f"The context had {state.started.size:,} characters: {markdown.literal(documents)}",
-            "The cells below stand in for the root model, and run in a sandbox. "
-            "Sub-calls go to the sub-model, or come from the reply cache where this folder has them.",
+            "The cells below stand in for the root model, and run in a sandbox." + (_SUB_CALLS if asks else ""),
         ),
         _code(f'%load_ext rlm_workbench\nimport rlm_workbench as rlm\n\n# {names[0]} = rlm.load("...")'),
         _code(f"%%rlm_contract run_contract\n{Contract.restore(settings.contract).to_yaml()}"),
-        _code("run = rlm.start(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")"),
+        _code("run = rlm.prepare(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")"),
     ]
 
 

@@ -31,7 +31,7 @@ def panels_html(state: State, context: Context | None, room: Room, link: str = "
     }
     return tag(
         # MathJax would take "$5 and $10" for a formula.
-        "div.tex2jax_ignore.mathjax_ignore",
+        "div.rlm-output.tex2jax_ignore.mathjax_ignore",
         tag("style", Html(assets.style())),
         panels.html(state),
         tag("script", Html(f"(()=>{{{assets.script()}enliven(document.currentScript,{assets.script_data(data)})}})()")),

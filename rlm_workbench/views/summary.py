@@ -63,7 +63,9 @@ def citation(cited: ev.Citation, room: int = 600) -> Html:
         and badge(
             f"{'✓' if supports else '✗'} {wording.VERDICTS[cited.verdict]}", f"solid.{'good' if supports else 'bad'}"
         ),
-        not cited.verified and cited.problem and tag("span.quiet", clip(cited.problem, room)),
+        (not cited.verified or bool(cited.verdict and not supports))
+        and cited.problem
+        and tag("span.quiet", clip(cited.problem, room)),
     )
 
 

@@ -106,16 +106,16 @@ def _traffic(calls: list[Call], marks: dict[str, list[float]], now: float, axis:
     """How many sub-calls were in flight and how many waited, as two areas, whose size does not grow with the calls."""
 
     def column(times: list[float]) -> NDArray[np.int64]:
-        return np.minimum((np.array(times) / axis * _COLUMNS).astype(np.int64), _COLUMNS - 1)
+        return np.asarray(np.minimum(np.array(times) / axis * _COLUMNS, _COLUMNS - 1), np.int64)
 
     def busy(starts: list[float], ends: list[float]) -> NDArray[np.int64]:
         """The most at once within each column."""
         times, steps = np.array(ends + starts), np.repeat([-1, 1], len(starts))
         order = np.argsort(times, kind="stable")
         levels, columns = np.cumsum(steps[order]), column(times[order].tolist())
-        carried: NDArray[np.int64] = np.concatenate([[0], levels])[np.searchsorted(columns, np.arange(_COLUMNS))]
+        carried = np.concatenate([[0], levels])[np.searchsorted(columns, np.arange(_COLUMNS))]
         np.maximum.at(carried, columns, levels)
-        return carried
+        return np.asarray(carried)
 
     def area(name: str, levels: NDArray[np.int64], top: int) -> Html:
         heights = np.ceil(np.sqrt(levels.clip(0) / top) * (_HEIGHT - 5)).astype(int).tolist()
@@ -155,7 +155,7 @@ def _meters(state: State, now: float) -> Html:
         ("Turns", spend.turns, budget.turns, "{:,}".format),
         ("Sub-calls", spend.calls, budget.calls, "{:,}".format),
         ("Tokens", spend.tokens, budget.tokens, wording.compact),
-        ("Budget", round(spend.dollars, 8) if priced else None, budget.dollars, wording.dollars),
+        ("Spend", round(spend.dollars, 8) if priced else None, budget.dollars, wording.dollars),
         ("Time", now - state.inherited_seconds, budget.seconds, wording.duration),
     ]
     meters = []

@@ -38,7 +38,9 @@ def percent(share: float) -> str:
 def dollars(amount: float | None) -> str:
     if amount is None:
         return "cost unknown"
-    return "<$0.0001" if 0 < amount < 0.0001 else f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+    if 0 < amount < 0.0001:
+        return "<$0.0001"
+    return f"${amount:.{4 if 0 < amount < 0.01 else 2}f}"
 
 
 def duration(seconds: float) -> str:

@@ -29,7 +29,7 @@ export class Heatmap {
     this.tiles = grid.sizes.map((_, index) => make("i", { index }));
     const left = [...this.tiles];
     this.map.replaceChildren(make("div.groups", {}, ...grid.rows.map(([label, length]) =>
-      make("div.group", {}, make("span", { title: label }, make("bdi", {}, label)), make("div", {}, ...left.splice(0, length))))));
+      make("div.group", {}, make("span", { title: label }, label), make("div", {}, ...left.splice(0, length))))));
     const count = this.tiles.length + grid.rows.length * 8;
     this.map.style.setProperty("--tile", `${count < 160 ? 20 : count < 500 ? 13 : count < 1000 ? 10 : 8}px`);
     this.map.classList.toggle("many", grid.rows.length > 12);
@@ -68,10 +68,11 @@ export class Heatmap {
   name(index) {
     if (!this.grid) return;
     if (index === undefined) return this.readout.replaceChildren(make("div", {}, this.grid.scale), make("div", {}, "Point at a tile to name it; click for its source."));
-    const [ref, title] = this.grid.names[index].split("\n");
+    const [locator, title] = this.grid.names[index].split("\n");
+    const name = this.grid.documents.findLast((name, at) => name && at <= index);
     const kinds = this.kinds(index).map((kind) => this.grid.kinds[kind]).join(", ") || "not seen";
     const seen = !this.view.turn && this.heat.seen[index] ? `${this.heat.seen[index]}% seen` : "";
-    this.readout.replaceChildren(make("div", {}, make("code", {}, ref)), make("div", {}, [title, kinds, seen].filter(Boolean).join(" · ")));
+    this.readout.replaceChildren(make("div.place", {}, make("code", {}, name), make("code", {}, `:${locator}`)), make("div", {}, [title, kinds, seen].filter(Boolean).join(" · ")));
   }
 
   open(index) {

@@ -1,0 +1,285 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from tests.support import story
+from tests.support.kernel import WIDGET, Kernel
+from tests.support.server import Scripted
+from tests.support.story import QUESTION, reply
+
+STORY = f"%%rlm leases --contract document --out run {{}}\n{QUESTION}"
+COUNT = [reply("SUBMIT(len(context))")]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("kernel")
+
+
+@pytest.fixture(scope="module")
+def started(folder, setup_cell):
+    kernel = Kernel(folder)
+    kernel.run(setup_cell)
+    yield kernel
+    kernel.close()
+
+
+@pytest.fixture
+def kernel(started, server):
+    story.tell(server)
+    server.requests.clear()
+    started.widget = None
+    return started
+
+
+def watch(kernel, code):
+    """Begin a cell, and greet its panels as a browser would."""
+    kernel.widget = None
+    cell = kernel.begin(code)
+    kernel.until(lambda: kernel.widget)
+    kernel.send("hello")
+    return cell
+
+
+def test_loading_the_extension_imports_nothing_heavy():
+    script = "import sys, IPython; IPython.InteractiveShell.instance().run_line_magic('load_ext', 'rlm_workbench')"
+    script += (
+        "; print(*(name for name in ('litellm', 'pandas', 'numpy', 'anywidget', 'pydantic') if name in sys.modules))"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.strip() == ""
+    )
+
+
+def test_a_run_ends_as_a_snapshot_with_no_widget_left(kernel):
+    cell = kernel.run(STORY.format(""))
+    assert kernel.widget
+    assert not any(WIDGET in shown for shown in cell.displays)
+    assert "Answered: 3 turns" in cell.text and "Claim map" in cell.html
+    assert cell.printed == ""
+    assert kernel.value("run.status") == "answered"
+
+
+def test_without_a_widget_the_snapshot_is_all(kernel):
+    cell = kernel.run(STORY.format("--no-widget"))
+    assert kernel.widget is None
+    assert "Answered: 3 turns" in cell.text
+
+
+def test_the_question_is_sent_as_typed(kernel, server):
+    story.tell(server, COUNT)
+    question = 'Is {leases} like {"a": 1}, or $leases, or $5?'
+    assert question in kernel.run(f"%%rlm leases --contract loose\n{question}").text
+    assert question in server.sent("root")[0].prompt
+    assert kernel.value("rlm_run.answer") == 20
+
+
+def test_options_may_name_variables(kernel, server):
+    story.tell(server, [reply("SUBMIT({'total': double(len(first) + len(context['second']))})")])
+    kernel.run(
+        "first, second, double = 'abc', [1, 2], lambda n: 2 * n\n"
+        f"mine = rlm.Model('openai/root', api_base={server.url!r}, seed=7)"
+    )
+    assert "easy" in kernel.run("%%rlm_contract easy\nextends: loose\nname: easy").html
+    kernel.run(
+        "%%rlm first --model mine --contract easy second --tools double "
+        "--answer-type dict[str, int] --max-turns 4 --max-dollars none\nSum?"
+    )
+    assert kernel.value("rlm_run.answer") == {"total": 10}
+    assert server.sent("root")[0].body["seed"] == 7
+    assert kernel.value(
+        "[(s := rlm_run.journal.state.settings).contract['name'], s.budget.turns, s.budget.dollars]"
+    ) == ["easy", 4, None]
+
+
+def test_config_sets_defaults_for_the_api_too_and_flags_go_over_them(kernel, server):
+    story.tell(server, COUNT)
+    kernel.run("%config RLM.budget = {'calls': 7, 'turns': 9}\n%config RLM.contract = 'loose'")
+    kernel.run("%%rlm leases --max-turns 5\nHow many?")
+    limits = "[(budget := {}.journal.state.settings.budget).calls, budget.turns]"
+    assert kernel.value(limits.format("rlm_run")) == [7, 5]
+    kernel.run("other = rlm.ask('How many?', leases)\n%config RLM.budget = None\n%config RLM.contract = None")
+    assert kernel.value(limits.format("other")) == [7, 9]
+    assert kernel.value("sorted({'budget', 'contract'} & set(rlm.api.defaults))") == []
+
+
+@pytest.mark.parametrize(
+    ("code", "remedy"),
+    [
+        ("%%rlm lease\nWhy?", "Did you mean leases?"),
+        ("%%rlm\nWhy?", "Name the variable"),
+        ("%%rlm leases\n \n", "Write the question"),
+        ("%%rlm path\nWhy?", "rlm.load(path)"),
+        ("%%rlm report.pdf\nWhy?", "rlm.load"),
+        ("%%rlm {leases}\nWhy?", "not a variable's name"),
+        ("%%rlm leases --max-turn 3\nWhy?", "Did you mean --max-turns?"),
+        ("%%rlm leases --max-turns many\nWhy?", "takes a number"),
+        ("%%rlm leases --max-turns 0\nWhy?", "above 0"),
+        ("%%rlm leases --api-key secret\nWhy?", ".env"),
+        ("%%rlm leases --sandbox none\nWhy?", "confined"),
+        ("%%rlm leases --contract documnet\nWhy?", "document"),
+        ("%%rlm leases --answer-type Missing\nWhy?", "Try int"),
+        ("%%rlm leases --out leases\nWhy?", "another name"),
+        ("%%rlm leases --out 1st\nWhy?", "letters"),
+        ("%rlm stpe", "Did you mean step?"),
+        ("%rlm step leases", "not a run"),
+        ("%%rlm_contract\nname: x", "Give one name"),
+        ("%%rlm_contract mine\nstopp: 1", "stopp"),
+    ],
+)
+def test_a_mistake_is_one_line_with_its_remedy(kernel, server, folder, code, remedy):
+    (folder / "report.pdf").write_bytes(b"%PDF")
+    kernel.run("path = 'report.pdf'")
+    cell = kernel.end(kernel.begin(code))
+    assert cell.reply["status"] == "error"
+    assert remedy in cell.printed
+    assert len(cell.printed.splitlines()) == 1
+    assert not (cell.traceback or cell.displays or server.requests)
+
+
+def test_help_and_completion_know_the_options(kernel):
+    [page] = kernel.run("%%rlm?").reply["payload"]
+    assert "--max-dollars" in page["data"]["text/plain"] and "%rlm fork" in page["data"]["text/plain"]
+    assert kernel.complete("%%rlm leases --max-t") == ["%%rlm leases --max-tokens", "%%rlm leases --max-turns"]
+    assert kernel.complete("%%rlm leases --contract co") == ["%%rlm leases --contract codebase"]
+    assert kernel.complete("%rlm f") == ["%rlm finish", "%rlm fork"]
+    assert "%%rlm leases" in kernel.complete("%%rlm lea")
+
+
+def test_line_magics_step_edit_and_finish(kernel, server):
+    assert f"not run yet:\n{story.SCAN}" in kernel.run(STORY.format("--step")).text
+    [inserted] = kernel.run("%rlm edit").reply["payload"]
+    assert inserted["text"] == f"%%rlm_cell run\n{story.SCAN}"
+    assert "edited by you" in kernel.run(inserted["text"].replace("hits", "mine")).html
+    assert kernel.value("len(run.variables['mine'])") == 4
+    kernel.run("%rlm tell Mind the {schedules}")
+    kernel.run("%rlm reject --run run Don't use $llm_map")
+    assert "Mind the {schedules}" in server.sent("root")[-1].prompt
+    assert "Don't use $llm_map" in server.sent("root")[-1].prompt
+    assert "SUBMIT(" in kernel.run("%rlm pass").text
+    assert "Answered" in kernel.run("%rlm step").text
+
+
+def test_your_own_cell_runs_in_the_sandbox(kernel):
+    kernel.run(STORY.format("--step"))
+    kernel.run("in_kernel = 1")
+    cell = kernel.run("%%rlm_cell --output-only\nin_sandbox = len(context)\nprint(in_sandbox)\nin_kernel")
+    assert "20\n" in cell.printed and "NameError" in cell.printed
+    assert kernel.value("'in_sandbox' in globals()") is False
+
+
+def test_a_partial_run_is_finished_with_a_larger_budget(kernel):
+    assert "Answered" not in kernel.run(STORY.format("--max-turns 1")).text
+    assert "Answered" in kernel.run("%rlm finish --max-turns 9").text
+
+
+def test_a_fork_pays_for_nothing_before_its_turn_and_can_be_compared(kernel, server):
+    kernel.run(STORY.format(""))
+    server.requests.clear()
+    assert "`other`" in kernel.run("%rlm fork --turn 2 --out other").printed
+    kernel.run("%rlm finish")
+    assert len(server.sent("root")) == 1
+    compared = kernel.run("%rlm compare run other")
+    assert compared.text.count("Answered: 3 turns") == 2 and "forked after turn 2" in compared.html
+
+
+def test_a_follow_up_keeps_the_variables(kernel, server):
+    story.tell(server, [reply("kept = len(context)\nSUBMIT(kept)")])
+    kernel.run("%%rlm leases --contract loose --out first\nHow many?")
+    story.tell(server, [reply("SUBMIT(kept * 2)")])
+    kernel.run("%%rlm --continue --out second\nAnd twice that?")
+    assert kernel.value("[first.answer, second.answer]") == [20, 40]
+
+
+def test_a_kept_run_opens_by_its_id_and_goes_on(kernel):
+    kernel.run(STORY.format("--step"))
+    run_id = kernel.value("run.id")
+    assert run_id in kernel.run("%rlm runs").html
+    assert "Paused" in kernel.run(f"%rlm open {run_id} leases --out again").text
+    assert "Answered" in kernel.run("%rlm finish").text
+
+
+def test_an_interrupt_pauses_the_run_keeps_it_and_stops_the_cell(kernel, server):
+    story.tell(server, [Scripted(fault="hang")])
+    cell = kernel.begin("%%rlm leases --contract loose --out held\nHow many?")
+    kernel.until(lambda: server.requests)
+    kernel.manager.interrupt_kernel()
+    assert kernel.end(cell).reply["ename"] == "KeyboardInterrupt"
+    assert cell.traceback == ["Interrupted. The run is paused in `held`; %rlm finish goes on."]
+    assert "Paused" in cell.text
+    story.tell(server, COUNT)
+    kernel.run("%rlm finish")
+    assert kernel.value("held.answer") == 20
+
+
+def test_a_busy_kernel_answers_the_panels_and_keeps_other_cells_waiting_in_order(kernel, server):
+    story.tell(server, [reply("while True: pass")])
+    cell = watch(kernel, "%%rlm leases --contract loose\nHow many?")
+    later = [kernel.begin(code) for code in ("order = [rlm_run.status]", "order.append(2)")]
+    kernel.until(lambda: "running" in (kernel.received("turn1") or "") and kernel.received("grid"))
+    end = sum(kernel.received("grid")["sizes"])
+    kernel.send("source", span=[end - 5, end], tile=True, turn=None)
+    kernel.until(lambda: kernel.received("source"))
+    assert story.UNREAD in kernel.received("source")
+    assert sum(story.UNREAD in str(message) for message in kernel.comm_messages) == 1
+    kernel.send("pause")
+    assert [kernel.end(one).reply["status"] for one in (cell, *later)] == ["ok"] * 3
+    assert kernel.value("order") == ["paused", 2]
+
+
+def test_a_button_works_on_an_idle_kernel_and_an_interrupt_pauses_it(kernel, server):
+    story.tell(server, [reply("print(1)"), Scripted(fault="hang")])
+    cell = kernel.end(watch(kernel, "%%rlm leases --contract loose --step\nHow many?"))
+    kernel.send("finish")
+    kernel.until(lambda: len(server.requests) == 2)
+    kernel.manager.interrupt_kernel()
+    kernel.until(lambda: '<pre class="output">1</pre>' in cell.html)
+    assert kernel.value("rlm_run.status") == "paused"
+
+
+def test_a_manual_run_blocks_for_each_paste(kernel):
+    cell = watch(kernel, "%%rlm leases --contract loose --model manual --sub-model manual\nHow many?")
+    for asked, pasted in (("How many?", reply("SUBMIT(llm_query('Say a number'))")), ("Say a number", "twenty")):
+        kernel.until(lambda: asked in (kernel.received("controls") or {}).get("prompt", ""))  # noqa: B023
+        kernel.send("paste", value=pasted)
+    assert "Answered" in kernel.end(cell).text
+    assert kernel.value("rlm_run.answer") == "twenty"
+
+
+def test_the_panels_do_not_keep_a_run_alive(kernel):
+    kernel.end(watch(kernel, STORY.format("--step")))
+    kernel.run("import gc, weakref\nheld = weakref.ref(run)\ndel run\ngc.collect()")
+    assert kernel.value("held() is None")
+
+
+def test_an_exported_notebook_runs_again_to_the_same_answer(kernel, server, folder):
+    kernel.run(STORY.format(""))
+    kernel.run("run.to_notebook('again.ipynb')\noriginal = run")
+    server.requests.clear()
+    for cell in nbformat.read(folder / "again.ipynb", 4).cells:
+        if cell.cell_type == "code":
+            printed = kernel.run(cell.source).printed
+            assert all(output.text.strip() in printed for output in cell.outputs)
+    assert kernel.value("[run is original, run.answer == original.answer, 'hits' in globals()]") == [False, True, False]
+    assert not server.sent("root")
+
+
+def test_a_stored_notebook_passes_nbval(setup_cell, server):
+    from nbclient import NotebookClient
+
+    story.tell(server)
+    cells = [setup_cell, STORY.format("--step"), "%rlm step", "%rlm finish", "run"]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+    NotebookClient(notebook, store_widget_state=False).execute()
+    nbformat.write(notebook, "stored.ipynb")
+    assert WIDGET not in Path("stored.ipynb").read_text(encoding="utf-8")
+    Path("sanitise.cfg").write_text(
+        '[panels]\nregex: (?s)<div class="rlm-output.*\nreplace: PANELS\n', encoding="utf-8"
+    )
+    options = ["--nbval", "--nbval-current-env", "--nbval-sanitize-with", "sanitise.cfg"]
+    command = [sys.executable, "-m", "pytest", *options, "stored.ipynb"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert "5 passed" in result.stdout
