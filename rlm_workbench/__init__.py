@@ -10,10 +10,13 @@ if TYPE_CHECKING:
     from rlm_workbench.context import Context, compare_chunkings, load, rank_chunks
     from rlm_workbench.contracts import Contract, NoteKind, PassCard
     from rlm_workbench.engine.budget import Budget
+    from rlm_workbench.evaluation import Blueprint, Case, compare, evaluate, scorers, tasks, triage
     from rlm_workbench.models import Model
 
 __all__ = [
+    "Blueprint",
     "Budget",
+    "Case",
     "Context",
     "Contract",
     "Error",
@@ -23,14 +26,19 @@ __all__ = [
     "Run",
     "ask",
     "clear_cache",
+    "compare",
     "compare_chunkings",
     "defaults",
+    "evaluate",
     "load",
     "open_run",
     "prepare",
     "rank_chunks",
     "runs",
+    "scorers",
     "start",
+    "tasks",
+    "triage",
 ]
 
 # Names are imported on first use, so that %load_ext is quick. The lighter packages are tried first.

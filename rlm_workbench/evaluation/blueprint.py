@@ -1,0 +1,219 @@
+"""Blueprint: a workflow written out so that nothing is left to guess. It lints, runs and scores itself."""
+
+# ruff: noqa: RUF012  # pydantic copies a default
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+import yaml
+from pydantic import BeforeValidator, Field
+
+from rlm_workbench.api import Run, ask
+from rlm_workbench.context import Context, load
+from rlm_workbench.contracts import BUILT_IN, Contract, Findings, Lint, Part, parse_yaml
+from rlm_workbench.errors import Error
+from rlm_workbench.evaluation import scorers
+from rlm_workbench.evaluation.cases import Case, as_context
+from rlm_workbench.evaluation.measurement import Check, Evaluation, evaluate
+from rlm_workbench.evaluation.rows import DOES_NOT_FIT
+from rlm_workbench.evaluation.scorecard import SCORES
+
+VARIANT = "blueprint"
+_PLACEHOLDER = re.compile(r"^\W*(TODO|TBD)\b(?! comment)|^\.\.\.$")
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Texts = Annotated[list[str], BeforeValidator(_listed)]
+
+
+class Source(Part):
+    """Where the context is, and how it is cut. What it holds is the contract's `context`."""
+
+    path: str = ""
+    include: Texts = []
+    exclude: Texts = []
+    chunking: Literal["auto", "files", "pages", "lines", "fixed"] | None = None
+    chunk_chars: Annotated[int, Field(ge=1)] | None = None
+
+    def read(self, given: Any) -> Context:
+        if given is None and not self.path:
+            raise Error("The blueprint has no context.path. Add one, or pass the context: blueprint.run(context).")
+        context = load(self.path, self.include or None, self.exclude or None) if given is None else as_context(given)
+        cut = self.chunking or self.chunk_chars
+        return context.rechunk(self.chunking or "auto", self.chunk_chars) if cut else context
+
+
+class KnownAnswer(Part):
+    """A case of the plan. With no question of its own, it is about the blueprint's."""
+
+    id: str = ""
+    question: str = ""
+    expected: Any = None
+    must_mention: Texts = []
+    evidence: Annotated[list[str | dict[str, str]], BeforeValidator(_listed)] = []
+    scorer: str | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _can_be_scored(self) -> Self:
+        if self.scorer is not None and self.scorer not in scorers.BY_NAME:
+            raise ValueError(f"there is no scorer {self.scorer!r}. Use one of {', '.join(scorers.BY_NAME)}")
+        if self.expected is None and not (self.must_mention or self.evidence):
+            raise ValueError("nothing is expected. Add expected, must_mention or evidence")
+        if self.must_mention and (self.expected is not None or self.scorer not in (None, "mentions")):
+            raise ValueError("must_mention is scored by itself. Put expected and its scorer in another case")
+        return self
+
+    def case(self, question: str) -> Case:
+        expected, scorer = (self.must_mention, "mentions") if self.must_mention else (self.expected, self.scorer)
+        return Case(self.question or question, None, expected, scorer, self.evidence or None, id=self.id)
+
+
+class Plan(Part):
+    """`pass_mark` is the least mean score, and `at_least` has those of the scorecard. No baseline may do better."""
+
+    cases: list[KnownAnswer] = []
+    repeats: Annotated[int, Field(ge=1)] = 1
+    baselines: Annotated[list[Literal["plain", "rag"]], BeforeValidator(_listed)] = []
+    pass_mark: Annotated[float, Field(ge=0, le=1)] = 0.8
+    at_least: dict[
+        Literal["inspection", "stability", "evidence", "usefulness"], Annotated[float, Field(ge=1, le=5)]
+    ] = {}
+
+    def checks(self, table: Evaluation) -> Iterator[Check]:
+        own, scores = table[table["variant"] == VARIANT], table.summary["score"]
+        if unscored := int(own["score"].isna().sum()):
+            yield Check(f"every run is scored ({unscored} of {len(own)} are not)", False)
+            return
+        score = scores[VARIANT]
+        yield Check(
+            f"the mean score is at least {self.pass_mark:g} (it is {score:.2f})", score >= self.pass_mark - 1e-9
+        )
+        if partial := int((own["status"] != "answered").sum()):
+            yield Check(f"every run ends with a full answer ({partial} of {len(own)} do not)", False)
+        for name, least in self.at_least.items():
+            mean = float(own[name].mean())
+            yield Check(f"{SCORES[name].lower()} is at least {least:g} (it is {mean:.1f})", mean >= least)
+        for baseline in self.baselines:
+            rows = table[table["variant"] == baseline]
+            if (rows["status"] == DOES_NOT_FIT).all():
+                yield Check(f"{baseline} does no better (it does not fit)", True)
+            elif rows["score"].isna().any():
+                yield Check(f"{baseline} does no better (not all of its runs are scored)", False)
+            else:
+                yield Check(f"{baseline} does no better (it scores {scores[baseline]:.2f})", scores[baseline] <= score)
+
+
+class Blueprint(Part):
+    """The workload and its question, the context, and the evaluation plan. The contract has the other five sections."""
+
+    name: str = "blueprint"
+    workload: str = ""
+    question: str = Field(min_length=1)
+    context: Source = Source()
+    contract: Contract = Field(default_factory=lambda: Contract.load("default"))
+    evaluation: Plan = Plan()
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _short_forms(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        for name in sorted(data.keys() & Contract.model_fields.keys() - cls.model_fields.keys()):
+            raise ValueError(f"{name} is part of the contract. Indent it under `contract:`")
+        data = dict(data)
+        if isinstance(data.get("context"), str | os.PathLike):
+            data["context"] = {"path": os.fspath(data["context"])}
+        if isinstance(data.get("contract"), str | os.PathLike):
+            data["contract"] = Contract.load(data["contract"])
+        return data
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Blueprint":
+        """A blueprint from a YAML file. Paths in it are relative to that file."""
+        import charset_normalizer
+
+        file = Path(path).expanduser()
+        try:
+            fields = parse_yaml(str(charset_normalizer.from_path(file).best()))
+            if isinstance(named := fields.get("contract"), str) and named not in BUILT_IN:
+                fields["contract"] = file.parent / named
+            read = cls(**fields)
+        except OSError as error:
+            raise Error(f"Cannot open the blueprint {file}: {error.strerror}.") from None
+        except Error as error:
+            raise Error(f"{file}: {error}") from None
+        place = read.context.path and str(file.parent / Path(read.context.path).expanduser())
+        return read.model_copy(update={"context": read.context.model_copy(update={"path": place})})
+
+    def to_yaml(self) -> str:
+        fields = self.model_dump(exclude_defaults=True) | {"contract": yaml.safe_load(self.contract.to_yaml())}
+        ordered = {name: fields[name] for name in type(self).model_fields if name in fields}
+        return yaml.safe_dump(ordered, sort_keys=False, allow_unicode=True, width=110)
+
+    def lint(self) -> Findings:
+        """What a builder would still have to guess, and the contract's own findings."""
+        of_contract = [found._replace(where=f"contract.{found.where}") for found in self.contract.lint()]
+        return Findings([*self._gaps(), *of_contract])
+
+    def _gaps(self) -> Iterator[Lint]:
+        if not self.workload:
+            yield Lint("no-workload", "workload", "Say who needs this answered, and what they will do with it.")
+        for where, text in (("workload", self.workload), ("question", self.question), ("context", self.context.path)):
+            if _PLACEHOLDER.search(text):
+                yield Lint("placeholder", where, "This is still a placeholder. Fill it in.")
+        if not self.contract.passes:
+            yield Lint("no-opening-pass", "contract.passes", "Say what the first pass maps, and what it saves.")
+        elif len(self.contract.passes) == 1:
+            yield Lint("no-later-pass", "contract.passes", "Nothing follows the opening pass. Add one that narrows.")
+        if not self.evaluation.cases:
+            yield Lint("no-evaluation", "evaluation", "Nothing can tell a good run from a bad one. Add a case.")
+        if not self.evaluation.pass_mark:
+            yield Lint("cannot-fail", "evaluation.pass_mark", "Any answer would pass. Raise it above 0.")
+        told = f"{self.contract.framing} {self.contract.context} {self.contract.answer.shape}"
+        for number, known in enumerate(self.evaluation.cases):
+            if (
+                known.must_mention
+                and scorers.mentions(f"{known.question or self.question} {told}", known.must_mention) == 1
+            ):
+                message = "The question and the contract hold every term, so an echo would pass. Ask for a finding."
+                yield Lint("given-away", f"evaluation.cases[{number}]", message)
+
+    def run(self, context: Any = None, question: str | None = None, **options: Any) -> Run:
+        """Answer its question under its contract. The options are those of `rlm.ask`."""
+        return ask(question or self.question, self.context.read(context), **{"contract": self.contract} | options)
+
+    def evaluate(self, context: Any = None, **options: Any) -> Evaluation:
+        """Run its evaluation plan. The result's `passed` and `checks` say how it did."""
+        plan = self.evaluation
+        if not plan.cases:
+            raise Error("The blueprint has no evaluation.cases. Add one, with expected, must_mention or evidence.")
+        variants = {VARIANT: {"strategy": "rlm"}} | {name: {"strategy": name} for name in plan.baselines}
+        options = {"contract": self.contract, "repeats": plan.repeats, **options}
+        cases = [known.case(self.question) for known in plan.cases]
+        table = evaluate(cases, variants, context=self.context.read(context), **options)
+        table.checks = tuple(Check(what, bool(passed)) for what, passed in plan.checks(table))
+        return table
+
+    def score(self, context: Any = None, **options: Any) -> float:
+        """Its mean score, from 0 to 1, on the cases of its plan."""
+        alone = self.model_copy(update={"evaluation": self.evaluation.model_copy(update={"baselines": []})})
+        table = alone.evaluate(context, **options)
+        for why in table.loc[table["score"].isna(), "unscored"]:
+            raise Error(f"Not every run could be scored. {why}")
+        return float(table.summary["score"][VARIANT])
+
+    def __repr__(self) -> str:
+        passes, cases = [card.name for card in self.contract.passes], len(self.evaluation.cases)
+        return f"Blueprint({self.name!r}, question={self.question!r}, passes={passes}, cases={cases})"
+
+    def _repr_html_(self) -> str:
+        from rlm_workbench.evaluation.blueprint_card import blueprint_html
+
+        return blueprint_html(self)

@@ -1,0 +1,75 @@
+"""A blueprint's card: its eight sections, and what the linter found."""
+
+from collections.abc import Iterator
+
+from rlm_workbench.contracts import Contract, PassCard
+from rlm_workbench.contracts.text import _conditions, _counts
+from rlm_workbench.evaluation.blueprint import Blueprint
+from rlm_workbench.evaluation.cards import card, grid, notices
+from rlm_workbench.evaluation.scorecard import SCORES
+from rlm_workbench.views import wording
+from rlm_workbench.views.markup import Content, Html, badge, join, one_line, tag
+
+
+def blueprint_html(blueprint: Blueprint) -> str:
+    contract, source, findings = blueprint.contract, blueprint.context, blueprint.lint()
+    cutting = "; ".join(f"{name} {wording.value_text(v)}" for name, v in source if v and name != "path")
+    wanted = [name.replace("_", " ") for name, on in contract.answer if on is True]
+    stalls = contract.stop.stall_turns
+    sections: dict[str, list[Content]] = {
+        "Workload": [blueprint.workload, tag("b", blueprint.question)],
+        "Context": [contract.context, source.path and tag("code", source.path), cutting],
+        "Opening pass": [_pass(contract, each) for each in contract.passes[:1]],
+        "Later passes": [_pass(contract, each) for each in contract.passes[1:]],
+        "Artifacts": [join(tag("b", kind), ": ", _fields(note.fields)) for kind, note in contract.notes.items()],
+        "When to stop": [
+            "; ".join(_conditions(contract.stop)),
+            f"It gives up after {wording.count(stalls, 'turn')} with no progress." if stalls else "",
+        ],
+        "Answer": [contract.answer.shape, _fields(contract.answer.fields), _quiet(", ".join(wanted)) if wanted else ""],
+        "Evaluation": list(_plan(blueprint)),
+    }
+    rows = (
+        [
+            tag("span.quiet", f"{number}. {title}", style="white-space:nowrap"),
+            [tag("div", line) for line in lines if line] or badge("not given", "warn"),
+        ]
+        for number, (title, lines) in enumerate(sections.items(), 1)
+    )
+    verdict = badge(wording.count(len(findings), "finding"), "warn") if findings else badge("lints clean", "good")
+    return card(
+        tag("div.row", tag("span.question", _quiet("Blueprint "), blueprint.name), verdict),
+        grid([], rows),
+        notices(f"{found.where}: {found.message}" for found in findings),
+    )
+
+
+def _quiet(*contents: Content) -> Html:
+    return tag("span.quiet", *contents)
+
+
+def _fields(fields: dict[str, str]) -> Html:
+    return Html(", ".join(join(name, " ", _quiet(f"({spec})")) for name, spec in fields.items()))
+
+
+def _pass(contract: Contract, one: PassCard) -> Html:
+    facts = [f"scope {one.scope}", ", ".join(contract.actions_of(one)), one.save and f"saves {_counts(one.save)}"]
+    facts += [one.ends and f"ends when {one.ends.rstrip('.')}", f"at most {one.max_turns} turns" * bool(one.max_turns)]
+    return join(tag("b", one.name), ": ", one.job, tag("div.quiet", " · ".join(map(str, filter(None, facts)))))
+
+
+def _plan(blueprint: Blueprint) -> Iterator[Content]:
+    plan = blueprint.evaluation
+    for known in plan.cases:
+        wants = [known.must_mention and f"mentions {', '.join(known.must_mention)}"]
+        wants += [f"is {known.expected}" * (known.expected is not None)]
+        wants += [f"cites {wording.count(len(known.evidence), 'known passage')}" * bool(known.evidence)]
+        answer = one_line(" and ".join(map(str, filter(None, wants))), 300)
+        yield join(known.question and f"{known.question} ", "The answer ", answer, ".")
+    if plan.cases:
+        marks = [
+            f"a mean score of {plan.pass_mark:g}",
+            *(f"{SCORES[k].lower()} {v:g}" for k, v in plan.at_least.items()),
+        ]
+        marks += [f"no worse than {name}" for name in plan.baselines]
+        yield _quiet(f"To pass, over {wording.count(plan.repeats, 'repeat')}: {', '.join(marks)}.")

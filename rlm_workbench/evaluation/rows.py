@@ -1,0 +1,145 @@
+"""Finished trials as rows: each one's outcome, score, scorecard and cost."""
+
+import math
+from collections import defaultdict
+from typing import Any, Self
+
+import pandas as pd
+
+from rlm_workbench.api import Run
+from rlm_workbench.engine import events as ev
+from rlm_workbench.engine.budget import Budget
+from rlm_workbench.engine.state import State
+from rlm_workbench.evaluation import scorers
+from rlm_workbench.evaluation.cases import Case
+from rlm_workbench.evaluation.scorecard import LOG, SCORES, scorecard, usefulness
+from rlm_workbench.evaluation.trials import Trial
+from rlm_workbench.views import wording
+
+DOES_NOT_FIT, OUT_OF_BUDGET = "does not fit", "out of budget"
+_TYPES = {
+    **dict.fromkeys(["variant", "repeat", "strategy", "status", "answer"]),
+    **dict.fromkeys(["score", "evidence_recall"], "float64"),
+    **dict.fromkeys(SCORES, "Int64"),
+    **dict.fromkeys(LOG, "boolean"),
+    **dict.fromkeys(["turns", "calls", "input_tokens", "output_tokens"], "Int64"),
+    **dict.fromkeys(["seen", "dollars", "paid", "seconds"], "float64"),
+    **dict.fromkeys(["reason", "unscored"]),
+}
+COLUMNS = list(_TYPES)
+
+
+class Table(pd.DataFrame):
+    """A DataFrame with a row for each run. What is selected or computed from it is an ordinary DataFrame."""
+
+    _internal_names_set = pd.DataFrame._internal_names_set | {"runs"}  # type: ignore[attr-defined]
+    runs: dict[Any, Run] = {}  # noqa: RUF012  # by row; a pickled table has none
+
+    @classmethod
+    def of(cls, trials: list[Trial], shared: Budget, index: list[Any]) -> Self:
+        repeats = defaultdict(list)
+        for trial in trials:
+            if trial.run and not _not_its_fault(trial.run, shared)[1]:
+                repeats[trial.case.id, trial.variant].append(trial.run.journal.state)
+        rows = [_row(trial, shared, repeats[trial.case.id, trial.variant]) for trial in trials]
+        columns = {
+            name: pd.Series([row.get(name) for row in rows], index, "object" if name == "answer" else kind)
+            for name, kind in _TYPES.items()
+        }
+        table = cls(columns)
+        table.runs = {label: trial.run for label, trial in zip(index, trials, strict=True) if trial.run}
+        return table
+
+    @property
+    def _is_whole(self) -> bool:
+        """Whether it still has what its own display needs, after changes in place."""
+        return len(self) > 0 and self.index.is_unique and {*COLUMNS} - {"evidence_recall"} <= {*self.columns}
+
+    @property
+    def _is_recorded(self) -> bool:
+        return any(wording.is_recorded(run.journal.state) for run in self.runs.values())
+
+
+def _row(trial: Trial, shared: Budget, repeats: list[State]) -> dict[str, Any]:
+    row: dict[str, Any] = {"variant": trial.variant, "repeat": trial.repeat}
+    if (run := trial.run) is None:
+        why = trial.does_not_fit
+        return row | {"strategy": "plain", "status": DOES_NOT_FIT, "reason": why, "unscored": why}
+    state, used = run.journal.state, run.usage
+    status, unscored = _not_its_fault(run, shared)
+    row |= {
+        "strategy": state.settings.strategy,
+        "status": status,
+        "answer": run.answer if run.status == "answered" else run.partial_answer,
+        "turns": len(state.turns),
+        "calls": used.calls,
+        "input_tokens": used.input_tokens,
+        "output_tokens": used.output_tokens,
+        "seen": run.seen,
+        # A stored reply counts as it first did, or whichever variant was run before would look free.
+        "dollars": None if used.dollars is None or used.dollars_saved is None else used.dollars + used.dollars_saved,
+        "paid": used.dollars,
+        "seconds": used.seconds,
+        "reason": run.reason,
+        "unscored": unscored,
+    }
+    return row if unscored else row | scorecard(state, repeats) | _scored(trial.case, run, row["answer"])
+
+
+def _scored(case: Case, run: Run, answer: Any) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    if case.evidence is not None:
+        found["evidence_recall"] = scorers.evidence_recall(run, case.evidence)
+    if callable(case.scorer):
+        try:
+            score = scorers.apply(case.scorer, answer, case.expected, run) if run.journal.state.answer else 0.0
+        except Exception as error:  # a fault in the user's scorer must not lose the runs
+            return found | {"unscored": f"The scorer failed with {type(error).__name__}: {error}"}
+        found |= {"score": score, "usefulness": usefulness(score)}
+    return found
+
+
+def _not_its_fault(run: Run, shared: Budget) -> tuple[str, str]:
+    """The status to show, and why the run says nothing about its variant ("" if it does)."""
+    state = run.journal.state
+    said = [run.reason, *(event.reason for event in run.journal.events if isinstance(event, ev.Limited))]
+    said += [one.message for turn in state.turns for one in turn.refusals if one.rule == "budget"]
+    # A small shared budget is also each run's own, so either may be the one that is named.
+    marks = ["shared limit", f"limit of {shared.calls} sub-calls"]
+    marks += [f"limit of ${shared.dollars:g} "] if shared.dollars is not None else []
+    marks += [f"limit of {shared.tokens:,} tokens"] if shared.tokens else []
+    if any(mark in text for mark in marks for text in said):
+        dollars = "" if shared.dollars is None else f"${shared.dollars:g}, "
+        tokens = f"{shared.tokens:,} tokens, " if shared.tokens else ""
+        return OUT_OF_BUDGET, (
+            f"The shared budget ({dollars}{tokens}{shared.calls:,} sub-calls) ran out. Pass a larger budget=."
+        )
+    return run.status, run.reason if run.status != "answered" and _was_let_down(state) else ""
+
+
+def _was_let_down(state: State) -> bool:
+    """Whether a provider, a recording or the sandbox failed it. A cell that was left open means a lost worker."""
+    failures = {call.ended.failure for call in state.calls.values() if call.ended}
+    unbegun = state.settings.strategy == "rlm" and not state.calls and "limit of" not in state.reason
+    if unbegun or state.pending is not None or "recorded path" in state.reason:
+        return True
+    return bool(
+        failures & {"auth", "unavailable", "rejected"} or (failures & {"window", "truncated"} and not state.turns)
+    )
+
+
+def remarks(table: pd.DataFrame, names: "pd.Series[str]") -> list[str]:
+    """A line for each cause of unscored runs, with whom it touched."""
+    lines = []
+    for why, group in table[table["unscored"].fillna("") != ""].groupby("unscored", sort=False):
+        who = ", ".join(dict.fromkeys(names[group.index]))
+        lines.append(f"{wording.count(len(group), 'run')} not scored ({who}): {why}")
+    return lines[:5] + ["The unscored column has more."] * (len(lines) > 5)
+
+
+def number(value: Any, form: str = "g") -> str:
+    return "" if pd.isna(value) else format(value, form)
+
+
+def money(value: Any) -> str:
+    return wording.dollars(None if value is None or math.isnan(value) else value)
