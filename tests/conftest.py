@@ -17,6 +17,25 @@ def own_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def scripted(server):
+    from tests.support.scripted import Script
+
+    script = Script(server)
+    yield script
+    for run in script.runs:
+        run.close()
+
+
+@pytest.fixture(params=["confined", "portable"])
+def sandbox(request):
+    from rlm_workbench.sandbox import self_test
+
+    if request.param == "confined" and (reason := self_test()):
+        pytest.skip(f"the confined sandbox is not available: {reason}")
+    return request.param
+
+
+@pytest.fixture
 def server():
     from tests.support.server import Server
 

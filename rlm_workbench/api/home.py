@@ -52,7 +52,7 @@ def journal_paths() -> dict[str, Path]:
 
 def runs(most: int = 50) -> pd.DataFrame:
     """The latest runs kept in this folder. One that is `running` is at work in a kernel, or its kernel died."""
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for name, path in list(journal_paths().items())[:most]:
         try:
             state = Journal.read(path).state

@@ -160,7 +160,7 @@ class Run(Results):
         return self._branch(turn, "", options)
 
     def follow_up(self, question: str, **options: Any) -> Run:
-        """A new paused run for another question, on the same variables and notes. Its answer has no type unless given."""
+        """A new paused run for another question, on the same variables and notes. `answer_type` is not kept."""
         state = self.journal.state
         return self._branch(len(state.turns) - bool(state.pending), some_text(question, "The question"), options)
 

@@ -27,11 +27,11 @@ class Contract(Part):
     framing: str = ""
     context: str = ""
     scope: str = "all"
-    actions: Actions = list(ACTIONS)
-    notes: dict[str, NoteKind] = {}
+    actions: Actions = pydantic.Field(default=list(ACTIONS))
+    notes: dict[str, NoteKind] = pydantic.Field(default={})
     answer: Answer = Answer()
     stop: Stop = Stop()
-    passes: list[PassCard] = []
+    passes: list[PassCard] = pydantic.Field(default=[])
     sub_call_tokens: Annotated[int, pydantic.Field(ge=16)] = 2048
 
     @pydantic.model_validator(mode="before")
@@ -81,13 +81,13 @@ class Contract(Part):
 
         `passes` takes a whole list, or a dict of changes by pass name.
         """
-        changed = Contract(**_changed(self.model_dump(), parts) | {"extends": ""})
-        return changed.model_copy(update={"extends": self.extends})
+        return self.restore(_changed(self.model_dump(), parts))
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> "Contract":
         """The contract exactly as a journal holds it, whatever has become of the built-in that it extends."""
-        return cls(**stored | {"extends": ""}).model_copy(update={"extends": stored.get("extends", "")})
+        whole: dict[str, Any] = stored | {"extends": ""}
+        return cls(**whole).model_copy(update={"extends": stored.get("extends", "")})
 
     def card(self, name: str) -> PassCard | None:
         return next((card for card in self.passes if card.name == name), None)

@@ -108,7 +108,8 @@ def _part(use: Use, where: Any) -> tuple[list[Span] | None, dict[str, Any] | Non
     except Error:
         if not isinstance(where, str) or len(where) < 200:
             raise
-        spans, texts = parent.reader.trace(where, remember=False).spans, {"the text": where}  # not a ref, but the text itself
+        # Not a ref, but the text itself.
+        spans, texts = parent.reader.trace(where, remember=False).spans, {"the text": where}
     use.check_scope(spans, "That part")
     (first, text), total = next(iter(texts.items())), sum(map(len, texts.values()))
     kind = f"a str: {first}" if len(texts) == 1 else f"a dict of {len(texts)} texts, by ref: {list(texts)[:30]}"

@@ -23,7 +23,8 @@ def SUBMIT(use: Use, /, *values: Any, **named: Any) -> None:
     own = runtime.shape.fields if runtime.shape and not values else []
     extras = {name: named.pop(name, None) for name in ("citations", "confidence", "open_questions") if name not in own}
     if len(values) == 2 and not extras.get("citations"):
-        values, extras["citations"] = values[:1], values[1]
+        extras["citations"] = values[1]
+        values = values[:1]
     _check_inspected(use)
     answer = _answer(runtime, values, named)
     given = _listed(extras.get("citations"))[: evidence.MOST_CITATIONS]
