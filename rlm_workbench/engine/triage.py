@@ -37,11 +37,12 @@ _CUES: dict[Work, str] = {
         r"(?<!at )all (?:the|of|\w+s)|(?:find|list|show|extract|name) all|every(?:one|thing|where)?|each|enumerate"
         rf"|(?:^|(?<=[.?!] )|(?<=please )|(?<=and ))(?:list|count|rank|classify|categori[sz]e|tabulate|group)"
         rf"|how many (?!{_UNITS})|how often|(?:most|least) (?:common|frequent|often)\w*"
-        r"|(?:share|percentage|fraction) of|top \d+|distribution of"
-        rf"|(?:which|what) (?:\w+ )?{_PLURAL} (?:are|were|have|do|did|lack|mention|contain|use)"
+        r"|(?:share|percentage|fraction) of|top \d+|distribution of|(?:what|which) (?:kinds|types|sorts) of"
+        rf"|which {_PLURAL}|(?:which|what) (?:\w+ )?{_PLURAL} (?:are|were|have|do|did|lack|mention|contain|use)"
     ),
     "connected": (
         r"root cause|reconstruct|trace|timeline|what (?:caused|led to|went wrong)|(?:borne|bear\w*) out|supported by"
+        r"|how (?:did|has|have) [^?.]{1,60} changed?"
         r"|across|throughout|over time|evolve\w*|end to end|finally|in the end|as amended|stands? (?:today|now)"
         r"|after (?:the|all|any) amendments?|diagnose|audit (?:the|this|these)"
     ),
@@ -52,8 +53,11 @@ _CUES: dict[Work, str] = {
 }
 _COMPUTED = r"total|sum|average|mean|median|highest|lowest|largest|smallest|most|least|trend|number of"
 _CAUSAL = r"why|comes? from|how does|what happens|where can|explain|what causes|goes wrong|bugs?|fails?"
+_SWEEPING = rf"(?:is|are) there any\w*|(?:what are|find|identify|name) (?:[\w'’]+ ){{0,3}}{_PLURAL}"
+_HOW_TO = r"^(?:how (?:do|can|should) i|can i|where (?:do|can) i)(?! (?:find|see) (?:all|every))"
+_WEAK = ("each", "every", "how many", "how often")
 _CONDITIONAL = r"if|unless|assuming|suppose"
-_LOOKUP = r"what|who|whom|whose|when|where|which|how|why|can|could|may|does|do|did|is|are|was|find|quote|define"
+_LOOKUP = r"what|who|whom|whose|when|where|which|how|why|can|could|may|does|do|did|is|are|was|find|quote|define|my"
 
 
 class Ground(NamedTuple):
@@ -115,7 +119,7 @@ def choose(question: str, ground: Ground, too_small: str, told: Work | None = No
     else:
         reading = "The rules, which read English, found no sign of what kind of work the question is."
     strategy, why, sure = _rule(work, ground, too_small)
-    sure = sure and (bool(told) or not _doubtful(work, cue, ground))
+    sure = sure and (bool(told) or not _doubtful(question, work, cue, ground))
     return Choice(strategy, [reading, f"The context has {ground}.", why], sure, work)
 
 
@@ -127,23 +131,31 @@ def _find(cues: str, question: str) -> str:
 def _work(question: str, ground: Ground) -> tuple[Work | None, str]:
     # Quoted words are what is looked for, not what is to be done.
     question = " ".join(re.sub(r'"[^"]*"|“[^”]*”|`[^`]*`', "it", question).split())
+    if ground.kind == "prose" and (cue := _find(_HOW_TO, question)):
+        return "local", cue
     for work, cues in _CUES.items():
-        if cue := _find(cues, question):
+        if (cue := _find(cues, question)) and not (ground.tokens <= _TINY_TOKENS and cue in _WEAK):
             return work, cue
     if ground.kind == "rows" and (cue := _find(_COMPUTED, question)):
         return "complete", cue
     # In a short text or a help centre, a reason is written down. In code or a long record it must be pieced together.
     long = ground.tokens > PLAIN_TOKENS and ground.tokens / ground.documents > _LONG_DOCUMENT_TOKENS
-    if (long or (ground.kind == "code" and ground.documents > 1)) and (
-        cue := _find(_CAUSAL, question) or _find(_CONDITIONAL, question)
-    ):
-        return "connected", cue
+    if long or (ground.kind == "code" and ground.documents > 1):
+        if cue := _find(_CAUSAL, question) or _find(_CONDITIONAL, question):
+            return "connected", cue
+        if cue := _find(_SWEEPING, question):
+            return "complete", cue
     return ("local" if _find(_LOOKUP, question) else None), ""
 
 
-def _doubtful(work: Work | None, cue: str, ground: Ground) -> bool:
+def _doubtful(question: str, work: Work | None, cue: str, ground: Ground) -> bool:
     """Cues that often mislead: in prose, a count, a reason or the outcome of a condition may simply be stated."""
-    return work is None or (ground.kind == "prose" and bool(_find(f"how many|how often|every|why|{_CONDITIONAL}", cue)))
+    if work == "local" and not cue:  # a yes or no may rest on one sentence, or on all of them
+        return ground.tokens > _TINY_TOKENS and bool(
+            re.match(r"\s*(?:was|were|did|has|have|is|are|should) ", question, re.I)
+        )
+    misleading = f"how many|how often|every|why|{_CONDITIONAL}|{_SWEEPING}"
+    return work is None or (ground.kind == "prose" and bool(_find(misleading, cue)))
 
 
 def _rule(work: Work | None, ground: Ground, too_small: str) -> tuple[str, str, bool]:

@@ -15,7 +15,7 @@ def blueprint_html(blueprint: Blueprint) -> str:
     contract, source, findings = blueprint.contract, blueprint.context, blueprint.lint()
     cutting = "; ".join(f"{name} {wording.value_text(v)}" for name, v in source if v and name != "path")
     wanted = [name.replace("_", " ") for name, on in contract.answer if on is True]
-    stalls = contract.stop.stall_turns
+    stalls, conditions = contract.stop.stall_turns, "; ".join(_conditions(contract.stop))
     sections: dict[str, list[Content]] = {
         "Workload": [blueprint.workload, tag("b", blueprint.question)],
         "Context": [contract.context, source.path and tag("code", source.path), cutting],
@@ -23,7 +23,7 @@ def blueprint_html(blueprint: Blueprint) -> str:
         "Later passes": [_pass(contract, each) for each in contract.passes[1:]],
         "Artifacts": [join(tag("b", kind), ": ", _fields(note.fields)) for kind, note in contract.notes.items()],
         "When to stop": [
-            "; ".join(_conditions(contract.stop)),
+            conditions and f"The model is told that an answer is accepted once {conditions}.",
             f"It gives up after {wording.count(stalls, 'turn')} with no progress." if stalls else "",
         ],
         "Answer": [contract.answer.shape, _fields(contract.answer.fields), _quiet(", ".join(wanted)) if wanted else ""],

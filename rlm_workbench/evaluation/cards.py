@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 from rlm_workbench.views import assets
-from rlm_workbench.views.markup import Content, Html, cells, table, tag
+from rlm_workbench.views.markup import Content, Html, tag
+
+_CELL = "text-align:left;vertical-align:top;padding:3px 22px 3px 0"
 
 
 def card(*contents: Content) -> Html:
@@ -13,9 +15,10 @@ def card(*contents: Content) -> Html:
 
 def grid(headings: Iterable[Content], rows: Iterable[Iterable[Content]]) -> Html:
     """A table that scrolls sideways where it is too wide, and sheds the stripes that Jupyter gives to tables."""
-    left = (tag("div", heading, style="text-align:left") for heading in headings)
-    body = (tag("tr", cells(*row), style="background:none") for row in rows)
-    return tag("div", table(left, body), style="overflow-x:auto;margin:6px 0;width:fit-content;max-width:100%")
+    head = tag("tr", (tag("th", heading, style=_CELL) for heading in headings))
+    body = (tag("tr", (tag("td", cell, style=_CELL) for cell in row), style="background:none") for row in rows)
+    table = tag("table", tag("thead", head), tag("tbody", body), style="font-size:1em;table-layout:auto;margin:0")
+    return tag("div", table, style="overflow-x:auto;margin:6px 0")
 
 
 def notices(texts: Iterable[str]) -> list[Html]:

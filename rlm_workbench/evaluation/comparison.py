@@ -62,7 +62,7 @@ class Comparison(Table):
         for label, state in self._states().items():
             words = [one_line(answer_text(state.answer), 300) if state.answer else "", state.reason]
             said += ["", f"{label}: {' '.join(filter(None, words))}"]
-        return sendable("\n".join([*said, *(f"\n{line}" for line in remarks(self, self["variant"]))]))
+        return sendable("\n".join([*said, *(f"\n{line}" for line in remarks(self))]))
 
     def _repr_html_(self) -> str | None:
         if not self._is_whole:
@@ -74,7 +74,7 @@ class Comparison(Table):
             tag("div.question", "Scorecard"),
             grid(["", *map(str, self.index)], rows),
             tag("p.quiet", hint) if unrated else None,
-            notices(remarks(self, self["variant"])),
+            notices(remarks(self)),
         )
         states = list(self._states().items())
         width = -(-len(states) // -(-len(states) // _SIDE_BY_SIDE)) if states else 1
@@ -114,10 +114,10 @@ def compare(
     scores one.
     """
     case = checked(Case(question, context, expected, scorer))
-    trials, shared = run_trials([case], variants, repeats, at_once, progress, options)
+    trials, pool = run_trials([case], variants, repeats, at_once, progress, options)
     order = [trial.variant for trial in trials]
     trials.sort(key=lambda trial: order.index(trial.variant))
     labels = [f"{trial.variant} #{trial.repeat}" if repeats > 1 else trial.variant for trial in trials]
-    table = Comparison.of(trials, shared, labels)
+    table = Comparison.of(trials, pool, labels)
     del table["evidence_recall"]
     return table

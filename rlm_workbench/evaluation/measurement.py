@@ -71,11 +71,16 @@ class Evaluation(Table):
                     lines[f"{title}, {words}"] = ["" if pd.isna(value) else show(value) for value in values]
         return [[title, *(text or "-" for text in texts)] for title, texts in lines.items()]
 
+    def _remarks(self) -> list[str]:
+        scored = self[self["score"].notna()].groupby("variant")["case"]
+        uneven = len({frozenset(cases) for _, cases in scored}) > 1
+        return remarks(self) + ["The variants' means are over different cases: compare them case by case."] * uneven
+
     def __repr__(self) -> str:
         if not (self._is_whole and "case" in self):
             return super().__repr__()
         lines = text_grid(self._lines(costs=not self._is_recorded)) + [f"({wording.RECORDED})"] * self._is_recorded
-        return sendable("\n".join([*lines, *remarks(self, self["variant"]), *map(str, self.checks)]))
+        return sendable("\n".join([*lines, *self._remarks(), *map(str, self.checks)]))
 
     def _repr_html_(self) -> str | None:
         if not (self._is_whole and "case" in self):
@@ -95,7 +100,7 @@ class Evaluation(Table):
                 tag("p.facts", size, f"; {wording.RECORDED}" * self._is_recorded),
                 verdicts,
                 grid(headings, rows),
-                notices(remarks(self, self["variant"])),
+                notices(self._remarks()),
                 tag("details", tag("summary", "Cases, lowest score first"), grid(["case", *headings[1:]], by_case)),
             )
         )
@@ -138,8 +143,8 @@ def evaluate(
     that have none. `variants`, `budget` and the other options are as in `rlm.compare`.
     """
     variants = {"default": {}} if variants is None else variants
-    trials, shared = run_trials(read_cases(cases, context, scorer), variants, repeats, at_once, progress, options)
-    table = Evaluation.of(trials, shared, list(range(len(trials))))
+    trials, pool = run_trials(read_cases(cases, context, scorer), variants, repeats, at_once, progress, options)
+    table = Evaluation.of(trials, pool, list(range(len(trials))))
     asked = [trial.case for trial in trials]
     table.insert(0, "case", [case.id for case in asked])
     table.insert(6, "expected", pd.Series([case.expected for case in asked], dtype=object))

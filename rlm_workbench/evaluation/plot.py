@@ -50,8 +50,8 @@ def against_length(table: pd.DataFrame, x: str) -> Figure:
     for each in axes.flat:
         each.spines[["top", "right"]].set_visible(False)
         each.grid(axis="y", alpha=0.25)
-    axes[0, 0].set(ylim=(-0.12, 1.08), ylabel="score (mean, standard error)")
-    axes[1, 0].set_ylabel(f"{'dollars' if priced else 'tokens'} (median to 95th percentile)")
+    axes[0, 0].set(ylim=(-0.12, 1.08), ylabel="score\n(mean and standard error)")
+    axes[1, 0].set_ylabel(f"{'dollars' if priced else 'tokens'}\n(median to 95th percentile)")
     if (rows["cost"] > 0).any():
         axes[1, 0].set_yscale("log")
         axes[1, 0].yaxis.set_major_formatter(FuncFormatter(lambda v, _: f"{v:g}" if priced else wording.compact(v)))

@@ -8,12 +8,12 @@ import pandas as pd
 
 from rlm_workbench.api import Run
 from rlm_workbench.engine import events as ev
-from rlm_workbench.engine.budget import Budget
+from rlm_workbench.engine.runtime import Pool
 from rlm_workbench.engine.state import State
 from rlm_workbench.evaluation import scorers
 from rlm_workbench.evaluation.cases import Case
 from rlm_workbench.evaluation.scorecard import LOG, SCORES, scorecard, usefulness
-from rlm_workbench.evaluation.trials import Trial
+from rlm_workbench.evaluation.trials import SHARED, Trial
 from rlm_workbench.views import wording
 
 DOES_NOT_FIT, OUT_OF_BUDGET = "does not fit", "out of budget"
@@ -36,12 +36,12 @@ class Table(pd.DataFrame):
     runs: dict[Any, Run] = {}  # noqa: RUF012  # by row; a pickled table has none
 
     @classmethod
-    def of(cls, trials: list[Trial], shared: Budget, index: list[Any]) -> Self:
+    def of(cls, trials: list[Trial], pool: Pool, index: list[Any]) -> Self:
         repeats = defaultdict(list)
         for trial in trials:
-            if trial.run and not _not_its_fault(trial.run, shared)[1]:
+            if trial.run and not _not_its_fault(trial.run, pool)[1]:
                 repeats[trial.case.id, trial.variant].append(trial.run.journal.state)
-        rows = [_row(trial, shared, repeats[trial.case.id, trial.variant]) for trial in trials]
+        rows = [_row(trial, pool, repeats[trial.case.id, trial.variant]) for trial in trials]
         columns = {
             name: pd.Series([row.get(name) for row in rows], index, "object" if name == "answer" else kind)
             for name, kind in _TYPES.items()
@@ -60,13 +60,13 @@ class Table(pd.DataFrame):
         return any(wording.is_recorded(run.journal.state) for run in self.runs.values())
 
 
-def _row(trial: Trial, shared: Budget, repeats: list[State]) -> dict[str, Any]:
+def _row(trial: Trial, pool: Pool, repeats: list[State]) -> dict[str, Any]:
     row: dict[str, Any] = {"variant": trial.variant, "repeat": trial.repeat}
     if (run := trial.run) is None:
         why = trial.does_not_fit
         return row | {"strategy": "plain", "status": DOES_NOT_FIT, "reason": why, "unscored": why}
     state, used = run.journal.state, run.usage
-    status, unscored = _not_its_fault(run, shared)
+    status, unscored = _not_its_fault(run, pool)
     row |= {
         "strategy": state.settings.strategy,
         "status": status,
@@ -99,22 +99,34 @@ def _scored(case: Case, run: Run, answer: Any) -> dict[str, Any]:
     return found
 
 
-def _not_its_fault(run: Run, shared: Budget) -> tuple[str, str]:
+def _not_its_fault(run: Run, pool: Pool) -> tuple[str, str]:
     """The status to show, and why the run says nothing about its variant ("" if it does)."""
-    state = run.journal.state
+    if _was_held_back(run, pool):
+        shared = pool.budget
+        dollars = "" if shared.dollars is None else f"${shared.dollars:g}, "
+        tokens = f"{shared.tokens:,} tokens, " if shared.tokens else ""
+        limits = f"{dollars}{tokens}{shared.calls:,} sub-calls"
+        return OUT_OF_BUDGET, f"The shared budget ({limits}) ran out. Pass a larger budget=."
+    return run.status, run.reason if run.status != "answered" and _was_let_down(run.journal.state) else ""
+
+
+def _was_held_back(run: Run, pool: Pool) -> bool:
+    """Whether the shared budget ended it or denied it a wave. A small shared budget is also each run's own."""
+    state, shared = run.journal.state, pool.budget
     said = [run.reason, *(event.reason for event in run.journal.events if isinstance(event, ev.Limited))]
-    said += [one.message for turn in state.turns for one in turn.refusals if one.rule == "budget"]
-    # A small shared budget is also each run's own, so either may be the one that is named.
     marks = ["shared limit", f"limit of {shared.calls} sub-calls"]
     marks += [f"limit of ${shared.dollars:g} "] if shared.dollars is not None else []
     marks += [f"limit of {shared.tokens:,} tokens"] if shared.tokens else []
     if any(mark in text for mark in marks for text in said):
-        dollars = "" if shared.dollars is None else f"${shared.dollars:g}, "
-        tokens = f"{shared.tokens:,} tokens, " if shared.tokens else ""
-        return OUT_OF_BUDGET, (
-            f"The shared budget ({dollars}{tokens}{shared.calls:,} sub-calls) ran out. Pass a larger budget=."
-        )
-    return run.status, run.reason if run.status != "answered" and _was_let_down(state) else ""
+        return True
+    if not any(one.rule == "budget" for turn in state.turns for one in turn.refusals):
+        return False
+    others = sum((journal.state.spend for journal in pool.journals), -state.spend)
+    limits = {name: (getattr(shared, name), getattr(state.settings.budget, name)) for name in SHARED}
+    return any(
+        of_all is not None and (own is None or of_all - getattr(others, name) <= own)
+        for name, (of_all, own) in limits.items()
+    )
 
 
 def _was_let_down(state: State) -> bool:
@@ -128,11 +140,12 @@ def _was_let_down(state: State) -> bool:
     )
 
 
-def remarks(table: pd.DataFrame, names: "pd.Series[str]") -> list[str]:
+def remarks(table: pd.DataFrame) -> list[str]:
     """A line for each cause of unscored runs, with whom it touched."""
     lines = []
-    for why, group in table[table["unscored"].fillna("") != ""].groupby("unscored", sort=False):
-        who = ", ".join(dict.fromkeys(names[group.index]))
+    unscored = table[table["unscored"].fillna("") != ""]
+    for _, group in unscored.groupby(unscored["unscored"].str.replace(r"[\d,.]", "", regex=True), sort=False):
+        who, why = ", ".join(group["variant"].unique()), group["unscored"].iloc[0]
         lines.append(f"{wording.count(len(group), 'run')} not scored ({who}): {why}")
     return lines[:5] + ["The unscored column has more."] * (len(lines) > 5)
 

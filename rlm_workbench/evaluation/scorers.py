@@ -1,9 +1,9 @@
 """Scorers: each takes an answer and what was expected, and gives a score from 0 to 1."""
 
 import inspect
-import math
 import numbers
 import re
+import sys
 import unicodedata
 from collections.abc import Callable, Hashable, Mapping
 from decimal import Decimal
@@ -32,7 +32,8 @@ def phrase(answer: Any, expected: Any) -> float:
     wanted, text = _folded(expected), _folded(answer)
     if wanted in ("yes", "no"):
         return float(re.findall(r"\w+", text)[:1] == [wanted])
-    return float(bool(re.search(rf"(?<!\w)(?<!\d[.,]){re.escape(wanted)}(?![.,]\d)(?!\w)", text)))
+    unsigned = r"(?<!^-)(?<!\W-)" * wanted[:1].isdigit()
+    return float(bool(re.search(rf"(?<!\w)(?<!\d[.,]){unsigned}{re.escape(wanted)}(?![.,]\d)(?!\w)", text)))
 
 
 def mentions(answer: Any, expected: Any) -> float:
@@ -181,8 +182,8 @@ def _key(value: Any) -> Hashable:
 
 
 def _number(value: Any) -> float | None:
-    if isinstance(value := _plain(value), numbers.Real) and not isinstance(value, bool):
-        return float(value) if math.isfinite(value) else None
+    if isinstance(value := _plain(value), int | float) and not isinstance(value, bool):
+        return float(value) if abs(value) < sys.float_info.max else None
     for text in (" ".join(re.findall(r"\*\*(.+?)\*\*", _text(value))), _text(value)):
         if len(found := {float(each.replace(",", "")) for each in _NUMBER.findall(_folded(text))}) == 1:
             return found.pop()

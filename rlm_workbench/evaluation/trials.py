@@ -16,9 +16,11 @@ from rlm_workbench.engine.runtime import Pool
 from rlm_workbench.errors import Error
 from rlm_workbench.evaluation import scorers
 from rlm_workbench.evaluation.cases import Case
+from rlm_workbench.models.recorded import Recorded
 from rlm_workbench.views import wording
 
 AT_ONCE = 4  # each run has a worker process
+SHARED = ("calls", "tokens", "dollars")  # the other limits of a budget are for each run
 _MOST_BUDGETS = 25
 _CUTTING = ("chunking", "chunk_chars")
 _ANSWER_TYPES: dict[Any, Any] = {scorers.numeric: float, scorers.set_f1: list, scorers.pair_f1: list}
@@ -37,7 +39,7 @@ class Trial:
 
 def run_trials(
     cases: list[Case], variants: Any, repeats: int, at_once: int, progress: bool, options: Options
-) -> tuple[list[Trial], Budget]:
+) -> tuple[list[Trial], Pool]:
     """The finished trials and the budget that they shared. Every one is checked before any is begun."""
     for name, value in (("repeats", repeats), ("at_once", at_once)):
         if not hasattr(value, "__index__") or value < 1:
@@ -59,7 +61,7 @@ def run_trials(
     if runs:
         pool.budget = _shared([run.journal.state.settings.budget for run in runs], given)
         _finish(runs, pool, at_once, progress)
-    return trials, pool.budget
+    return trials, pool
 
 
 def _named(variants: Any) -> dict[str, Options]:
@@ -113,7 +115,7 @@ def _prepare(
 
 def _own(usual: Budget, given: dict[str, Any]) -> Budget:
     """One run's budget. A larger shared budget leaves it alone, so its requests are the same and stay cached."""
-    changes = {name: value for name, value in given.items() if name in ("turns", "seconds", "cell_seconds")}
+    changes = {name: value for name, value in given.items() if name not in SHARED}
     for name in given.keys() - changes.keys():
         if given[name] is not None and (getattr(usual, name) is None or given[name] < getattr(usual, name)):
             changes[name] = given[name]
@@ -128,7 +130,7 @@ def _shared(budgets: list[Budget], given: dict[str, Any]) -> Budget:
     for name, digits in (("tokens", 0), ("dollars", 2)):
         each = [getattr(budget, name) for budget in budgets]
         limits[name] = None if None in each else max(*each, round(sum(each) * share, digits))
-    return Budget(**limits | {name: given[name] for name in ("calls", "tokens", "dollars") if name in given})
+    return Budget(**limits | {name: given[name] for name in SHARED if name in given})
 
 
 def _finish(runs: list[Run], pool: Pool, at_once: int, progress: bool) -> None:
@@ -140,7 +142,8 @@ def _finish(runs: list[Run], pool: Pool, at_once: int, progress: bool) -> None:
         if run.journal.state.ended:
             run.close()
 
-    # The bar waits a moment, so that a replay leaves no output behind.
+    # A replay shows no bar, and nor does a quick rerun, so that a notebook's saved outputs stay the same.
+    progress = progress and any(run.journal.state.settings.model != Recorded.name for run in runs)
     bar = tqdm(total=len(runs), unit="run", leave=False, delay=2, miniters=0, smoothing=0, disable=not progress)
     with bar, ThreadPoolExecutor(at_once, "rlm-trial") as threads:
         try:
