@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import parse_qsl
 
+from rlm_workbench.decoding import decode
 from rlm_workbench.errors import Error
 
 HIDDEN = "[redacted]"
@@ -46,10 +47,9 @@ def _dotenv() -> dict[str, str | None]:
             if path.parent != folder:  # someone else's, on a shared machine
                 continue
             raise Error(f"{path} cannot be read ({error.strerror}). Fix its permissions, or remove it.") from None
-        from charset_normalizer import from_bytes
         from dotenv import dotenv_values
 
-        return dotenv_values(stream=io.StringIO(str(from_bytes(data).best() or "")))
+        return dotenv_values(stream=io.StringIO(decode(data)))
     return {}
 
 

@@ -8,7 +8,7 @@ from rlm_workbench.context.files import limits
 from rlm_workbench.context.files.articles import read_html, read_office
 from rlm_workbench.context.files.notebooks import read_notebook
 from rlm_workbench.context.files.pdf import read_pdf
-from rlm_workbench.context.files.plain import decode, is_binary, read_plain
+from rlm_workbench.context.files.plain import is_binary, read_plain, text_of
 from rlm_workbench.context.files.secrets import holds_private_key
 from rlm_workbench.context.files.slides import read_slides
 from rlm_workbench.context.files.subtitles import read_subtitles
@@ -85,7 +85,7 @@ def _convert(name: str, kind: str, data: bytes) -> Document:
             raise Error("encrypted; save a copy without the password")
         limits.check_zip(data)
         return _FROM_BYTES[kind](name, data)
-    text = decode(data)
+    text = text_of(data)
     return _FROM_TEXT[kind](name, text) if text and kind in _FROM_TEXT else read_plain(name, text, kind)
 
 

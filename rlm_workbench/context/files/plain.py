@@ -6,6 +6,7 @@ import unicodedata
 
 from rlm_workbench.context.document import Document
 from rlm_workbench.context.structure.tables import table_header
+from rlm_workbench.decoding import decode
 
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 
@@ -15,12 +16,9 @@ _ESCAPES = re.compile(r"\\(?:\\|u[\da-fA-F]{4}(?:\\u[dD][c-fC-F][\da-fA-F]{2})?)
 _KEPT_ESCAPED = re.compile('[\x00-\x1f"\\\\\x7f-\x9f\u2028\u2029\ud800-\udfff]')
 
 
-def decode(data: bytes) -> str:
+def text_of(data: bytes) -> str:
     """Text with "\\n" line ends and composed accents."""
-    from turbohtml.detect import detect
-
-    # Without its "<", a <meta charset> tag that a file merely quotes cannot overrule the file's own bytes.
-    text = data.decode(detect(data.replace(b"<", b">", 1024)).codec or "utf-8").removeprefix("\ufeff")
+    text = decode(data)
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n")
         if text.endswith("\r") or "\n" not in text[:-1]:  # elsewhere a lone "\r" redraws a line, and ends none
