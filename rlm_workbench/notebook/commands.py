@@ -87,7 +87,7 @@ class Commands:
             return None
         if command == "fork":
             name = self._out(given, self.stage.fork_name(name))
-            run = self.namespace[name] = run.fork(turn=given.get("turn", len(run.journal.state.turns)), **options)
+            run = self.namespace[name] = run.fork(turn=given.get("turn"), **options)
             print(f"The fork is in `{name}`.")
         moves = {"step": steering.step(), "pass": steering.finish_pass(run), "finish": steering.finish(**options)}
         return self._present(name, run, moves.get(command, steering.STAY), given)

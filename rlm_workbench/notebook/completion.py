@@ -1,4 +1,4 @@
-"""Tab completion on the magics' lines. IPython itself completes the names of variables."""
+"""Tab completion on the magics' lines."""
 
 from typing import Any
 
@@ -8,20 +8,20 @@ from rlm_workbench.notebook import flags
 
 
 def register(ipython: Any) -> None:
+    @context_matcher(priority=100)  # type: ignore[untyped-decorator]
+    def match(context: CompletionContext) -> SimpleMatcherResult:
+        *before, word = context.text_until_cursor.lstrip().split(" ")
+        variables = [name for name in ipython.user_ns if name[0] != "_" and name not in ipython.user_ns_hidden]
+        found = [one for one in _candidates([one for one in before if one], word, variables) if one.startswith(word)]
+        # IPython replaces only its own idea of the word, which stops at a dash.
+        cut = len(word) - len(context.token)
+        return {"completions": [SimpleCompletion(one[cut:], type="param") for one in found], "suppress": bool(found)}
+
     matchers = ipython.Completer.custom_matchers
-    matchers[:] = [*(one for one in matchers if getattr(one, "__module__", "") != __name__), _match]
+    matchers[:] = [*(one for one in matchers if getattr(one, "__module__", "") != __name__), match]
 
 
-@context_matcher(priority=100)  # type: ignore[untyped-decorator]
-def _match(context: CompletionContext) -> SimpleMatcherResult:
-    *before, word = context.text_until_cursor.lstrip().split(" ")
-    found = [one for one in _candidates([one for one in before if one], word) if one.startswith(word)]
-    # IPython replaces only its own idea of the word, which stops at a dash.
-    cut = len(word) - len(context.token)
-    return {"completions": [SimpleCompletion(one[cut:], type="param") for one in found], "suppress": bool(found)}
-
-
-def _candidates(before: list[str], word: str) -> list[str]:
+def _candidates(before: list[str], word: str, variables: list[str]) -> list[str]:
     if before == ["%rlm"]:
         return list(flags.COMMANDS)
     parsers = {"%%rlm": flags.ASK, "%%rlm_cell": flags.CELL} | {
@@ -32,4 +32,5 @@ def _candidates(before: list[str], word: str) -> list[str]:
         return []
     if word.startswith("-"):
         return flags.flags_of(parser)
-    return (flags.CHOICES | {"--contract": flags.builtin_contracts(), "--model": ["manual"]}).get(before[-1], [])
+    named = {"--contract": flags.builtin_contracts(), "--model": ["manual"]}
+    return flags.CHOICES.get(before[-1]) or named.get(before[-1], []) + variables

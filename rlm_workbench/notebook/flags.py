@@ -12,6 +12,7 @@ from typing import Any
 from IPython.core.magic_arguments import MagicArgumentParser, MagicHelpFormatter
 
 from rlm_workbench.errors import Error
+from rlm_workbench.models import Model
 
 BUDGET = {
     "turns": "turns of the root model (30)",
@@ -120,7 +121,6 @@ def new_name(name: str) -> str:
 def options_of(flags: Mapping[str, Any], namespace: Mapping[str, Any]) -> dict[str, Any]:
     """The keyword arguments of `rlm.ask` that the flags stand for."""
     from rlm_workbench.contracts import Contract
-    from rlm_workbench.models import Model
 
     options = {name: flags[name] for name in ("depth", "strategy", "sandbox") if name in flags}
     for name, kind in (("model", Model), ("sub_model", Model), ("contract", Contract), ("api_base", str)):

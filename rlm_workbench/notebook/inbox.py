@@ -9,6 +9,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+import zmq
+
 Handler = Callable[[Any], None]
 
 
@@ -22,6 +24,8 @@ class Inbox:
         self._reader = getattr(kernel, "shell_channel_thread", None)
         if self._reader:
             self._reader.io_loop.add_callback(self._intercept)
+        else:
+            kernel.shell_stream.on_recv(self._receive_unthreaded, copy=False)
 
     def post(self, comm_id: str, content: Any) -> None:
         """Safe from any thread."""
@@ -31,7 +35,7 @@ class Inbox:
     def poll(self) -> None:
         if threading.current_thread() is threading.main_thread():
             if not self._reader:
-                self._sift()
+                self.kernel.shell_stream.flush(zmq.POLLIN)
             self._deliver()
 
     def when_idle(self, work: Callable[[], None]) -> None:
@@ -64,14 +68,10 @@ class Inbox:
 
         self.kernel.shell_stream.on_recv(receive, copy=False)
 
-    def _sift(self) -> None:
-        """ipykernel 6 reads the stream into a queue, but only when it is idle or asked to."""
-        self.kernel.shell_stream.flush()
-        waiting = self.kernel.msg_queue
-        for entry in [waiting.get_nowait() for _ in range(waiting.qsize())]:
-            _, dispatch, arguments = entry
-            if dispatch != self.kernel.dispatch_shell or not self._take(arguments[0]):
-                waiting.put_nowait(entry)
+    def _receive_unthreaded(self, frames: list[Any]) -> None:
+        """ipykernel 6 reads the stream in the main thread: when it is idle, or when `poll` flushes it."""
+        if not self._take(frames):
+            self.kernel.schedule_dispatch(self.kernel.dispatch_shell, frames)
 
     def _take(self, frames: list[Any]) -> bool:
         session = self.kernel.session
@@ -94,5 +94,5 @@ class Inbox:
 @functools.cache
 def inbox_of(kernel: Any) -> Inbox | None:
     """None in a terminal, and in any kernel that could not be reached while it is busy."""
-    reachable = getattr(kernel, "shell_channel_thread", None) or hasattr(kernel, "msg_queue")
+    reachable = getattr(kernel, "shell_channel_thread", None) or hasattr(kernel, "schedule_dispatch")
     return Inbox(kernel) if reachable and getattr(kernel, "shell_stream", None) else None

@@ -4,7 +4,7 @@ import time
 import uuid
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import anywidget
 import traitlets
@@ -18,6 +18,9 @@ from rlm_workbench.views.markup import cells, sendable, table, tag
 from rlm_workbench.views.panels import Panels, Room
 from rlm_workbench.views.source import source_html
 from rlm_workbench.views.transcript import call_body
+
+if TYPE_CHECKING:
+    from rlm_workbench.notebook.stage import Stage
 
 _INTERVAL = 0.07  # the least time between updates
 _SHARE = 0.06  # of the time, at most, goes on rendering them
@@ -33,15 +36,15 @@ class LivePanels(anywidget.AnyWidget):
     link = traitlets.Unicode().tag(sync=True)  # lets a snapshot find these panels
     docked = traitlets.Bool(False).tag(sync=True)
 
-    def __init__(self, run: Run, inbox: Inbox, on_fork: Callable[[Run], str], on_change: Callable[[], None]) -> None:
-        super().__init__(link=uuid.uuid4().hex, layout={"margin": "0"})
+    def __init__(self, run: Run, inbox: Inbox, stage: "Stage", docked: bool) -> None:
+        super().__init__(link=uuid.uuid4().hex, docked=docked, layout={"margin": "0"})
         self.run = weakref.ref(run)
         self.watched = False
-        self._inbox, self._on_fork, self._on_change = inbox, on_fork, on_change
+        self._inbox, self._stage = inbox, stage
         self._panels = Panels(Room(notes=400))
         self._controls: dict[str, Any] = {}
         self._move = steering.STAY
-        self._due = 0.0
+        self._due = self._cost = 0.0
         self._waiting = False  # for a paste, in a cell that blocks
         self._pasted = False
         self._busy = False
@@ -93,7 +96,9 @@ class LivePanels(anywidget.AnyWidget):
             parts["controls"] = self._controls = controls
         if parts:
             self.send({"parts": parts})
-        self._due = time.monotonic() + max(_INTERVAL, (time.thread_time() - began) / _SHARE)
+        # One slow update, such as the first, is no reason to slow down.
+        cost, earlier = time.thread_time() - began, self._cost
+        self._cost, self._due = cost, time.monotonic() + max(_INTERVAL, min(cost, earlier) / _SHARE)
 
     def _describe_controls(self, run: Run) -> dict[str, Any]:
         state = run.journal.state
@@ -123,6 +128,8 @@ class LivePanels(anywidget.AnyWidget):
         state, value = run.journal.state, request.get("value")
         match request["ask"]:
             case "hello":
+                if self.docked and not self.watched:
+                    self._stage.dock(self)
                 self.watched, self._panels, self._controls = True, Panels(self._panels.room), {}
             case "source" if run.context is not None:
                 start, end = request["span"]
@@ -132,6 +139,8 @@ class LivePanels(anywidget.AnyWidget):
             case "source":
                 hint = "This run was opened without its context. Name it too: %rlm open ID VARIABLE"
                 self.send({"source": tag("p.empty", hint)})
+            case "undock":
+                self.docked = False
             case "call":
                 self.send({"call": value, "html": call_body(state.calls[request["value"]], 20_000, 20_000)})
             case "calls":
@@ -158,7 +167,7 @@ class LivePanels(anywidget.AnyWidget):
         finally:
             self._busy = False
             self.push()
-            self._on_change()
+            self._stage.settle()
 
     def _act(self, run: Run, name: str, value: Any) -> None:
         match name:
@@ -172,7 +181,7 @@ class LivePanels(anywidget.AnyWidget):
                     {"message": table(["Variable", "Holds"], rows) if rows else "No cell has set a variable yet."}
                 )
             case "fork":
-                fork = self._on_fork(run.fork(turn=len(run.journal.state.turns) if value is None else value))
+                fork = self._stage.add_fork(self, run.fork(turn=value))
                 self.send(
                     {"message": tag("p.notice.info", "The fork is below, and in the variable ", tag("code", fork), ".")}
                 )

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,8 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, magics_class, no_var_expand
 
 from rlm_workbench.errors import Error
+from rlm_workbench.models import preload
+from rlm_workbench.models.keys import settings
 from rlm_workbench.notebook import flags
 
 if TYPE_CHECKING:
@@ -43,8 +44,6 @@ def _warm(model: Any) -> None:
     """Import litellm while the user types, unless this model would never need it."""
     name = getattr(model, "name", model)
     if isinstance(name, str) and name and name != "manual" and not name.startswith("recorded:"):
-        from rlm_workbench.models import preload
-
         preload()
 
 
@@ -77,7 +76,7 @@ class RLM(Magics):
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
         if self.model is None:
-            _warm(os.environ.get("RLM_MODEL"))
+            _warm(settings().get("RLM_MODEL"))
 
     @traitlets.observe(traitlets.All)
     def _set_default(self, change: Any) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from IPython.display import DisplayHandle
 
 from rlm_workbench.api import Run
-from rlm_workbench.notebook.inbox import Inbox, inbox_of
+from rlm_workbench.notebook.inbox import inbox_of
 from rlm_workbench.notebook.steering import Move
 from rlm_workbench.views.markup import tag
 from rlm_workbench.views.progress import progress_line
@@ -49,7 +49,9 @@ class Stage:
 
     def __init__(self, shell: Any) -> None:
         self.shell = shell
-        self.shown: dict[LivePanels, Output] = {}
+        self.shown: dict[LivePanels, tuple[str, Output]] = {}  # with the run's variable
+        self._kernel = getattr(shell, "kernel", None)
+        self._inbox = inbox_of(self._kernel)
         self._sidecar: Any = None
         shell.events.register("post_run_cell", lambda _: self.settle())
 
@@ -58,18 +60,15 @@ class Stage:
         for earlier in [panels for panels in self.shown if panels.run() is run]:
             dock = dock or earlier.docked
             self._release(earlier)
-        kernel, output, link = getattr(self.shell, "kernel", None), Output(), ""
-        inbox = inbox_of(kernel) if widget else None
+        output, link = Output(), ""
         try:
-            if inbox:
-                panels = self._open(run, name, inbox, output)
+            if widget and self._inbox:
+                panels = self._open(run, name, output, dock)
                 link = panels.link
-                if dock:
-                    self._dock(panels)
                 with _for_now(_view_of(panels)):
                     panels.drive(run, move)
             else:
-                with _progress(run) if kernel else contextlib.nullcontext():
+                with _progress(run) if self._kernel else contextlib.nullcontext():
                     move.start(run)
         except KeyboardInterrupt as interrupt:
             lines = [f"Interrupted. The run is paused in `{name}`; %rlm finish goes on."]
@@ -80,25 +79,28 @@ class Stage:
 
     def settle(self) -> None:
         """Catch up with what methods and buttons have done, and let go of runs that nobody holds."""
-        for panels, output in list(self.shown.items()):
+        for panels, (_, output) in list(self.shown.items()):
             if (run := panels.run()) is None:
                 self._release(panels)
             elif panels.watched:
                 panels.push()
                 output.save(run, panels.link)
 
-    def _open(self, run: Run, name: str, inbox: Inbox, output: Output) -> "LivePanels":
+    def _open(self, run: Run, name: str, output: Output, dock: bool) -> "LivePanels":
         from rlm_workbench.notebook.live import LivePanels
 
-        def on_fork(fork: Run) -> str:
-            fork_name = self.fork_name(name)
-            self.shell.user_ns[fork_name] = fork
-            output.save(fork, self._open(fork, fork_name, inbox, output).link)
-            return fork_name
-
-        panels = LivePanels(run, inbox, on_fork, self.settle)
-        self.shown[panels] = output
+        assert self._inbox
+        panels = LivePanels(run, self._inbox, self, dock)
+        self.shown[panels] = name, output
         return panels
+
+    def add_fork(self, panels: "LivePanels", fork: Run) -> str:
+        """Show a fork below the panels that it was made from. Returns the variable that holds it."""
+        name, output = self.shown[panels]
+        name = self.fork_name(name)
+        self.shell.user_ns[name] = fork
+        output.save(fork, self._open(fork, name, output, dock=False).link)
+        return name
 
     def fork_name(self, name: str) -> str:
         """A name for a fork that replaces no variable."""
@@ -106,18 +108,21 @@ class Stage:
         return next(one for one in names if one not in self.shell.user_ns)
 
     def _release(self, panels: "LivePanels") -> None:
-        if panels.docked:
-            self._sidecar.outputs = ()
+        if panels.docked and self._sidecar:
+            self._sidecar.close()
         del self.shown[panels]
         panels.release()
 
-    def _dock(self, panels: "LivePanels") -> None:
+    def dock(self, panels: "LivePanels") -> None:
+        """A new tab takes the old one's place, because one that the user has closed cannot be shown again."""
         from sidecar import Sidecar
 
-        self._sidecar = self._sidecar or Sidecar(title="RLM", anchor="right")
+        if self._sidecar:
+            self._sidecar.close()
         for other in self.shown:
             other.docked = other is panels
-        self._sidecar.outputs = ({"output_type": "display_data", "data": _view_of(panels), "metadata": {}},)
+        view = {"output_type": "display_data", "data": _view_of(panels), "metadata": {}}
+        self._sidecar = Sidecar(title="RLM", anchor="right", outputs=(view,))
 
 
 def _view_of(panels: "LivePanels") -> dict[str, Any]:

@@ -14,7 +14,7 @@ def side_by_side(states: Mapping[str, State]) -> str:
     rows: dict[str, Callable[[State], Html]] = {
         "Run": summary.head,
         "Cost": lambda state: join(wording.work_done(state), "; ", wording.cost(state)),
-        "Answer": lambda state: summary.answer(state, 20, 6_000) or tag("p.empty", "No answer."),
+        "Answer": lambda state: summary.outcome(state, 20, 6_000) or tag("p.empty", "No answer."),
         "Heatmap": _heatmap,
         "Notes": lambda state: tag("div", notes_html(state, 30), style="max-height:320px;overflow:auto"),
     }

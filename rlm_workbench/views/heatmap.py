@@ -2,25 +2,45 @@
 
 import itertools
 import math
+from bisect import bisect_left, bisect_right
 from typing import Any
 
 import numpy as np
 
-from rlm_workbench.context import Layout, Span, merge, shares, size
+from rlm_workbench.context import Layout, Span, merge, shares, size, subtract
 from rlm_workbench.engine.state import Heat, State
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import Html, join, one_line, tag
 
 # From coolest to hottest: a tile takes the colour of the hottest kind in it. Blue against orange suits every eye.
 KINDS = {
-    "matched": ("matched by a search", "#cfd8e8"),
+    "matched": ("matched by a search", "#4f9be8"),
     "sub": ("sent to a sub-model", "#8fbdea"),
     "root": ("seen by the root", "#1f6fc5"),
     "noted": ("noted", "#f6c667"),
     "cited": ("cited", "#d9560b"),
 }
-_UNSEEN = "#ececec"
+_UNSEEN = "rgba(128,128,128,0.3)"
 _TILES, _ROWS = 1_600, 64
+
+
+class _Covered:
+    """A growing set of characters. Adding to it touches only the neighbouring spans."""
+
+    def __init__(self) -> None:
+        self.spans: list[Span] = []
+        self.size = 0
+
+    def add(self, spans: list[Span]) -> list[Span]:
+        """Returns the part that is new."""
+        new = []
+        for span in merge(spans):
+            low = bisect_left(self.spans, span[0], key=lambda other: other[1])
+            high = bisect_right(self.spans, span[1], key=lambda other: other[0])
+            new += subtract([span], self.spans[low:high])
+            self.spans[low:high] = merge([span, *self.spans[low:high]])
+        self.size += size(new)
+        return new
 
 
 class Heatmap:
@@ -38,8 +58,8 @@ class Heatmap:
             self.tiles += [(start, min(start + self.per_tile, stop) - 1) for start in starts]
         self.ends = [layout.chunk_ends[last] for _, last in self.tiles]
         self._since = {kind: np.zeros(len(self.tiles), np.int64) for kind in KINDS}  # the first turn plus 1; 0 is never
-        self._seen: list[Span] = []
-        self._searched: list[Span] = []
+        self._seen, self._searched = _Covered(), _Covered()
+        self._seen_by_tile = np.zeros(len(self.tiles))
         self._shares_by_turn: dict[int, tuple[float, float]] = {}
         self._absorbed = 0
 
@@ -55,9 +75,9 @@ class Heatmap:
             for kind, since in self._since.items():
                 if spans := _spans(heats, kind):
                     since[(since == 0) & (shares(self.ends, spans) > 0)] = turn + 1
-            self._seen = merge(self._seen + _spans(heats, "root", "sub"))
-            self._searched = merge(self._searched + _spans(heats, "searched"))
-            self._shares_by_turn[turn] = size(self._seen) / total, size(self._searched) / total
+            self._seen_by_tile += shares(self.ends, self._seen.add(_spans(heats, "root", "sub")))
+            self._searched.add(_spans(heats, "searched"))
+            self._shares_by_turn[turn] = self._seen.size / total, self._searched.size / total
 
     def grid(self) -> dict[str, Any]:
         """What never changes, for the browser to draw and name the tiles."""
@@ -84,7 +104,7 @@ class Heatmap:
 
     def heat(self) -> dict[str, Any]:
         """For each tile, the turn from which it has each kind of heat and the percentage seen; then shares by turn."""
-        seen = shares(self.ends, self._seen) * 100
+        seen = self._seen_by_tile * 100
         return {
             "since": {kind: since.tolist() for kind, since in self._since.items() if since.any()},
             "seen": np.where(seen > 0, np.maximum(np.floor(seen + 1e-9), 1), 0).astype(int).tolist(),
@@ -97,8 +117,9 @@ class Heatmap:
         for kind, (_, colour) in KINDS.items():
             colours[self._since[kind] > 0] = colour
         tiles = iter(colours.tolist())
+        flow = "display:inline-block;min-width:24%" if max(length for _, length in self.rows) < 12 else None
         rows = (
-            tag("div", _squares(list(itertools.islice(tiles, length))), " ", tag("small", label))
+            tag("div", _squares(list(itertools.islice(tiles, length))), " ", tag("small", label), style=flow)
             for label, length in self.rows
         )
         legend = (join(_squares([colour]), f" {label} ") for label, colour in [("not seen", _UNSEEN), *KINDS.values()])
@@ -107,7 +128,8 @@ class Heatmap:
 
 def _squares(colours: list[str]) -> Html:
     runs = itertools.groupby(colours)
-    return join(tag("span", "■" * len(list(run)), style=f"color:{colour}") for colour, run in runs)
+    shapes = {KINDS["matched"][1]: "□"}
+    return join(tag("span", shapes.get(colour, "■") * len(list(run)), style=f"color:{colour}") for colour, run in runs)
 
 
 def _spans(heats: list[Heat], *kinds: str) -> list[Span]:

@@ -19,7 +19,7 @@ _SPECIAL = re.compile(r"[\\`*|~]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]")
 
 def _defuse(text: str) -> str:
     # A formula is looked for after rendering, where only an element between two dollar signs keeps them apart.
-    return _ACTIVE.sub(lambda found: "<span>$</span>" if found[0] == "$" else f"&#{ord(found[0])};", text)
+    return _ACTIVE.sub(lambda found: "<span>&#36;</span>" if found[0] == "$" else f"&#{ord(found[0])};", text)
 
 
 def literal(text: str) -> str:

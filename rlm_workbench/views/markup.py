@@ -55,8 +55,17 @@ def badge(text: str, tone: str = "", title: str | None = None) -> Html:
     return join(" ", tag(f"span.badge.{tone}", tag("u", "["), text, tag("u", "]"), title=title), " ")
 
 
+def kernel_button(label: str, ask: str, value: int) -> Html:
+    """Only the live panels' style sheet shows it. JupyterLab's own would override `hidden` on the button itself."""
+    return tag("span.connected", tag("button", label, data_ask=ask, data_value=value), hidden=True)
+
+
 def table(headings: Iterable[Content], rows: Iterable[Html]) -> Html:
-    return tag("table", tag("thead", tag("tr", (tag("th", heading) for heading in headings))), tag("tbody", rows))
+    return tag(
+        "table",
+        tag("thead", tag("tr", (tag("th", heading, style="text-align:left") for heading in headings))),
+        tag("tbody", rows),
+    )
 
 
 def cells(*contents: Content) -> Html:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from rlm_workbench.engine import events as ev
 from rlm_workbench.engine.state import State
 from rlm_workbench.views import wording
-from rlm_workbench.views.markup import Html, badge, cells, clip, join, span_list, table, tag
+from rlm_workbench.views.markup import Html, badge, cells, clip, join, kernel_button, span_list, table, tag
 from rlm_workbench.views.summary import citation, more
 
 _TABLES = {"claim": "Claim map", "contradiction": "Contradiction log"}
@@ -89,16 +89,16 @@ def _origin(state: State, note: ev.NoteAdded) -> Html:
         "div.origin.quiet",
         f"{pass_of(state, note)}, turn {note.turn} ",
         note.by == "user" and badge("your note", "info"),
-        badge("struck", "warn")
-        if struck
-        else tag("button.connected", "Strike", data_ask="strike", data_value=note.id, hidden=True),
+        badge("struck", "warn") if struck else kernel_button("Strike", "strike", note.id),
     )
 
 
 def _fields(note: ev.NoteAdded) -> Html:
+    shown_with_quotes = [one.ref for cited in note.evidence.values() for one in cited]
     return join(
-        tag("div", name not in note.evidence and tag("span.quiet", f"{label(name)}: "), _field(note, name))
+        tag("div", name not in (*note.evidence, "text") and tag("span.quiet", f"{label(name)}: "), _field(note, name))
         for name in field_names(note)[:20]
+        if name in note.evidence or note.fields[name] not in shown_with_quotes
     )
 
 

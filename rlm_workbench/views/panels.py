@@ -5,12 +5,13 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from rlm_workbench.engine.state import Call, State
+from rlm_workbench.engine.state import State
 from rlm_workbench.views import summary, transcript, wording
 from rlm_workbench.views.heatmap import Heatmap
 from rlm_workbench.views.markup import Html, join, tag
 from rlm_workbench.views.notes import notes_html
 from rlm_workbench.views.timeline import timeline_html
+from rlm_workbench.views.traffic import Traffic
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Panels:
         self.parts: dict[str, Any] = {}
         self.heatmap: Heatmap | None = None
         self.extra_calls: Counter[int] = Counter()  # by turn: sub-calls asked for beyond the room
+        self._traffic = Traffic()
         self._versions: dict[str, Hashable] = {}
 
     def update(self, state: State, now: float) -> dict[str, Any]:
@@ -47,22 +49,26 @@ class Panels:
                 if (value := render(*arguments)) != self.parts.get(name):
                     changed[name] = self.parts[name] = value
 
-        calls: dict[int, list[Call]] = {}
-        for call in state.calls.values():
-            calls.setdefault(call.turn, []).append(call)
+        traffic = self._traffic
+        traffic.absorb(state)
         standing = state.status, state.reason, len(state.submissions), len(state.turns), id(state.settings)
         part("head", standing, summary.head, state)
-        part("answer", standing, summary.answer, state, room.citations, room.characters * 20)
+        part("answer", standing, summary.outcome, state, room.citations, room.characters * 20)
         for turn in state.turns:
             # Only the last turn is still at work.
             version = (now, standing, turn.is_open) if turn is state.turns[-1] else None
             rows = room.calls + self.extra_calls[turn.number]
-            arguments = state, turn, calls.get(turn.number, []), rows, room.characters
-            part(f"turn{turn.number}", (version, rows), transcript.turn_html, *arguments)
-        asking = [call for call in calls.get(len(state.turns) + 1, []) if call.is_turn and call.ended is None]
+            arguments = state, turn, traffic, rows, room.characters
+            part(
+                f"turn{turn.number}",
+                (version, rows, traffic.turns[turn.number].ended),
+                transcript.turn_html,
+                *arguments,
+            )
+        asking = [call for call in traffic.turns[len(state.turns) + 1].roots if call.ended is None]
         part("tail", object(), transcript.tail_html, state, asking[-1] if asking else None)
         part("notes", (len(state.notes), len(state.struck), state.ended), notes_html, state, room.notes)
-        part("timeline", (now, standing), timeline_html, state, now)
+        part("timeline", (now, standing), timeline_html, state, traffic, now)
         if state.layout and state.layout.chunk_ends:
             self.heatmap = self.heatmap or Heatmap(state.layout)
             part("grid", None, self.heatmap.grid)

@@ -2,6 +2,7 @@
 
 from rlm_workbench.context import Context, Span
 from rlm_workbench.engine.state import State
+from rlm_workbench.models import redact
 from rlm_workbench.views import assets, wording
 from rlm_workbench.views.answer import answer_text
 from rlm_workbench.views.markup import Html, clip, one_line, sendable, tag
@@ -16,7 +17,7 @@ def snapshot_html(state: State, context: Context | None, link: str = "") -> str:
     room = Room()
     while len((page := panels_html(state, context, room, link)).encode("utf-8")) > _LARGEST and room.characters > 50:
         room = room.halved()
-    return page
+    return redact(page)
 
 
 def panels_html(state: State, context: Context | None, room: Room, link: str = "") -> Html:

@@ -28,7 +28,6 @@ def head(state: State) -> Html:
             state.settings.sandbox == "trusted" and badge("cells run unconfined", "warn"),
             " · ".join(facts),
         ),
-        state.reason and tag(f"p.notice.{_TONES[state.status]}", clip(state.reason, 2_000)),
         _skipped(state.started.skipped),
     )
 
@@ -69,7 +68,13 @@ def citation(cited: ev.Citation, room: int = 600) -> Html:
     )
 
 
-def answer(state: State, citations: int, characters: int) -> Html:
+def outcome(state: State, citations: int, characters: int) -> Html:
+    """Why the run stopped, and its answer."""
+    reason = state.reason and tag(f"p.notice.{_TONES[state.status]}", clip(state.reason, 2_000))
+    return join(reason, _answer(state, citations, characters))
+
+
+def _answer(state: State, citations: int, characters: int) -> Html:
     """Unverified and disputed citations come first, so that no limit hides them."""
     submitted = state.answer
     if submitted is None:
@@ -83,7 +88,10 @@ def answer(state: State, citations: int, characters: int) -> Html:
         f"div.answer.{_TONES[state.status]}",
         tag("h4", "Answer" if state.status == "answered" else "Partial answer: do not take it for a result"),
         tag("div.prose", prose(clip(answer_text(submitted), characters), refs)),
-        tag("ul.unmet", (tag("li", unmet) for unmet in submitted.unmet if unmet not in state.reason)),
+        tag(
+            "ul.unmet",
+            (tag("li", unmet) for unmet in submitted.unmet if unmet.lower().rstrip(".") not in state.reason.lower()),
+        ),
         submitted.confidence and tag("p", tag("b", "Confidence: "), clip(submitted.confidence, 600)),
         bool(submitted.open_questions)
         and join(

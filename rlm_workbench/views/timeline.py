@@ -3,22 +3,21 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rlm_workbench.engine.state import Call, State
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import Html, join, tag
-from rlm_workbench.views.usage import usage
+from rlm_workbench.views.traffic import Traffic
 
 _COLUMNS, _HEIGHT = 160, 30
 _MARKS = {"cached": "cache hit", "retry": "retry", "failed": "failed"}
 
 
-def timeline_html(state: State, now: float) -> Html:
+def timeline_html(state: State, traffic: Traffic, now: float) -> Html:
     # While the run works, the axis grows by doubling, so that the bars mostly stand still.
-    axis = 5 * 2 ** math.ceil(math.log2(max(now, 5) / 5)) if state.status == "running" else max(now, 0.001)
-    roots = [call for call in state.calls.values() if call.is_turn]
-    subs = [call for call in state.calls.values() if not call.is_turn]
+    axis = 5 * 2 ** math.ceil(math.log2(max(now, 5) / 5)) if state.status == "running" else max(now, 0.04)
+    roots = [call for made in traffic.turns.values() for call in made.roots]
     asked = {call.turn: call.sent.at for call in reversed(roots)}
     starts = {turn.number: asked.get(turn.number, turn.began) for turn in state.turns}
 
@@ -68,10 +67,17 @@ def timeline_html(state: State, now: float) -> Html:
         )
         for name, child in list(state.children.items())[:200]
     ]
-    marks = _marks(list(state.calls.values()))
-    lanes = {"Passes": join(passes), "Turns": join(turns), "Sub-calls": _traffic(subs, marks, now, axis)}
+    retries = [retry.at for call in traffic.retried for retry in call.retries]
+    marks = {"cached": traffic.cache_hits, "retry": retries, "failed": traffic.failures}
+    areas, peak = _areas(traffic, marks, now, axis)
+    lanes = {"Passes": join(passes), "Turns": join(turns), "Sub-calls": areas}
     ticks = (tag("span", wording.duration(axis * quarter / 4) if quarter else "0") for quarter in range(5))
-    legend = [("asking", "root model"), ("cell", "cell"), ("flying", "sub-calls sent"), ("waiting", "waiting")]
+    legend = [
+        ("asking", "root model"),
+        ("cell", "cell"),
+        ("flying", "sub-calls sent" + f", up to {peak:,} at once" * (peak > 1)),
+        ("waiting", "waiting"),
+    ]
     legend += [(name, _MARKS[name]) for name, times in marks.items() if times]
     ends = [*list(starts.values())[1:], now]
     return join(
@@ -84,8 +90,8 @@ def timeline_html(state: State, now: float) -> Html:
             hidden=True,
             data_ends=",".join(f"{end / axis * 100:.1f}" for end in ends),
         ),
-        tag("ul.plain", _plain(state, pass_ends, subs)),
-        _meters(state, now),
+        tag("ul.plain", _plain(state, pass_ends, traffic)),
+        _meters(state, traffic.priced, now),
     )
 
 
@@ -93,26 +99,17 @@ def _end(call: Call, now: float) -> float:
     return call.ended.at if call.ended else now
 
 
-def _marks(calls: list[Call]) -> dict[str, list[float]]:
-    ended = [call.ended for call in calls if call.ended]
-    return {
-        "cached": [end.at for end in ended if end.source == "cache"],
-        "retry": [retry.at for call in calls for retry in call.retries],
-        "failed": [end.at for end in ended if end.failure not in ("", "cancelled", "waiting")],
-    }
+def _areas(traffic: Traffic, marks: dict[str, list[float]], now: float, axis: float) -> tuple[Html, int]:
+    """How many sub-calls were in flight and how many waited, as two areas of a fixed size; and the most in flight."""
 
-
-def _traffic(calls: list[Call], marks: dict[str, list[float]], now: float, axis: float) -> Html:
-    """How many sub-calls were in flight and how many waited, as two areas, whose size does not grow with the calls."""
-
-    def column(times: list[float]) -> NDArray[np.int64]:
+    def column(times: ArrayLike) -> NDArray[np.int64]:
         return np.asarray(np.minimum(np.array(times) / axis * _COLUMNS, _COLUMNS - 1), np.int64)
 
-    def busy(starts: list[float], ends: list[float]) -> NDArray[np.int64]:
+    def busy(starts: NDArray[np.float64], ends: NDArray[np.float64]) -> NDArray[np.int64]:
         """The most at once within each column."""
-        times, steps = np.array(ends + starts), np.repeat([-1, 1], len(starts))
+        times, steps = np.concatenate([ends, starts]), np.repeat([-1, 1], len(starts))
         order = np.argsort(times, kind="stable")
-        levels, columns = np.cumsum(steps[order]), column(times[order].tolist())
+        levels, columns = np.cumsum(steps[order]), column(times[order])
         carried = np.concatenate([[0], levels])[np.searchsorted(columns, np.arange(_COLUMNS))]
         np.maximum.at(carried, columns, levels)
         return np.asarray(carried)
@@ -123,34 +120,34 @@ def _traffic(calls: list[Call], marks: dict[str, list[float]], now: float, axis:
         return tag(f"path.{name}", d=f"M0 {_HEIGHT}{''.join(steps)}H{_COLUMNS}V{_HEIGHT}")
 
     shapes, peak = [], 0
-    if calls:
-        ends = [_end(call, now) for call in calls]
-        began = [call.began if call.began is not None else end for call, end in zip(calls, ends, strict=True)]
-        everything, flying = busy([call.sent.at for call in calls], ends), busy(began, ends)
+    unended = [call for call in traffic.open if not call.is_turn]
+    sent, began, ends = np.array(traffic.times).reshape(-1, 3).T
+    sent = np.append(sent, [call.sent.at for call in unended])
+    began = np.append(began, [now if call.began is None else call.began for call in unended])
+    ends = np.append(ends, [now] * len(unended))
+    if len(sent):
+        everything, flying = busy(sent, ends), busy(began, ends)
         top, peak = max(int(everything.max()), 1), int(flying.max())
         shapes = [area("waiting", everything, top), area("flying", flying, top)]
     for name, times in marks.items():
         if times:
             shapes.append(tag(f"path.{name}", d="".join(f"M{x} 0h1v4h-1" for x in np.unique(column(times)).tolist())))
-    return join(
-        tag("svg", shapes, viewBox=f"0 0 {_COLUMNS} {_HEIGHT}", preserveAspectRatio="none", aria_hidden="true"),
-        peak > 1 and tag("small", f"up to {peak:,} at once"),
-    )
+    return tag("svg", shapes, viewBox=f"0 0 {_COLUMNS} {_HEIGHT}", preserveAspectRatio="none", aria_hidden="true"), peak
 
 
-def _plain(state: State, ends: list[float], calls: list[Call]) -> list[Html]:
+def _plain(state: State, ends: list[float], traffic: Traffic) -> list[Html]:
     rows = []
     for one, end in zip(state.passes, ends, strict=False):
         turns = {turn.number for turn in state.turns if turn.in_pass is one}
-        work = f"{wording.count(len(turns), 'turn')}, {wording.count(sum(c.turn in turns for c in calls), 'sub-call')}"
+        calls = sum(len(traffic.turns[number].subs) for number in turns)
+        work = f"{wording.count(len(turns), 'turn')}, {wording.count(calls, 'sub-call')}"
         rows.append(tag("li", tag("b", one.name), f": {work}, {wording.duration(max(end - one.started.at, 0))}"))
     return rows
 
 
-def _meters(state: State, now: float) -> Html:
+def _meters(state: State, priced: bool, now: float) -> Html:
     """What counts against the budget, which includes what is reserved for requests in flight."""
     budget, spend = state.settings.budget, state.spend
-    priced = usage(state).dollars is not None
     amounts = [
         ("Turns", spend.turns, budget.turns, "{:,}".format),
         ("Sub-calls", spend.calls, budget.calls, "{:,}".format),
@@ -161,7 +158,7 @@ def _meters(state: State, now: float) -> Html:
     meters = []
     for name, used, limit, show in amounts:
         share = min(used / limit, 1) if used and limit else 0
-        text = "cost unknown" if used is None else show(used) + ("" if limit is None else f" of {show(limit)}")
+        text = "unknown" if used is None else show(used) + ("" if limit is None else f" of {show(limit)}")
         gauge = tag("span.gauge", tag("i.warn" if share >= 0.9 else "i", style=f"width:{share:.0%}"))
         meters.append(tag("span.meter", tag("span.quiet", f"{name} "), text, tag("u", ". "), gauge))
     return tag("div.meters", meters)

@@ -4,8 +4,20 @@ import re
 
 from rlm_workbench.engine.state import Call, State, Turn
 from rlm_workbench.views import wording
-from rlm_workbench.views.markup import Html, badge, clip, highlight, join, one_line, prose, span_list, tag
+from rlm_workbench.views.markup import (
+    Html,
+    badge,
+    clip,
+    highlight,
+    join,
+    kernel_button,
+    one_line,
+    prose,
+    span_list,
+    tag,
+)
 from rlm_workbench.views.summary import more
+from rlm_workbench.views.traffic import Traffic
 
 _FENCE = re.compile(r"^\s*(?:```|~~~|<tool_call|<function)", re.MULTILINE)
 _PROMPT_PREVIEW = 240  # a sub-call's prompt is mostly context, which saved output must not hold
@@ -19,17 +31,17 @@ def remark_of(turn: Turn) -> str:
     return (_FENCE.split(reply.partition(code)[0], maxsplit=1)[0] if code else reply).strip()
 
 
-def turn_html(state: State, turn: Turn, calls: list[Call], call_rows: int, characters: int) -> Html:
-    """`calls` are the requests made in this turn, the root model's included."""
+def turn_html(state: State, turn: Turn, traffic: Traffic, call_rows: int, characters: int) -> Html:
     proposed, ran, said = turn.proposed, turn.ran, remark_of(turn)
-    sources = {call.ended.source for call in calls if call.is_turn and call.ended and call.delivered}
+    sources = {call.ended.source for call in traffic.turns[turn.number].roots if call.ended and call.delivered}
     replaced = proposed.code if proposed and turn.cell and proposed.code != turn.cell.code else None
     remarks = [proposed.remark if proposed else "", *(ran.remarks if ran else [])]
     refused = [refusal.message for refusal in turn.refusals]
     heading = tag(
         "summary",
         tag("b", f"Turn {turn.number}", data_select=turn.number),
-        tag("span.quiet", f" {turn.in_pass.name} "),
+        bool(state.settings.contract.get("passes") or turn.in_pass.number > 1)
+        and tag("span.quiet", f" {turn.in_pass.name} "),
         wording.authorship(turn) and badge(wording.authorship(turn), "info"),
         turn.number <= state.inherited_turns
         and badge("inherited", title="Paid for by the run that this one came from"),
@@ -54,7 +66,7 @@ def turn_html(state: State, turn: Turn, calls: list[Call], call_rows: int, chara
             turn.code and highlight(clip(turn.code.strip("\n"), characters * 2)),
             turn.rejected is not None and _notice("warn", "Your hint", turn.rejected.hint, characters),
             (tag("p.notice.info", wording.wave(plan)) for plan in state.plans if plan.turn == turn.number),
-            _sub_calls(state, turn, [call for call in calls if not call.is_turn], call_rows),
+            _sub_calls(state, turn, traffic, call_rows),
             (
                 _notice("info", "Wave ended", wording.ledger(wave), 200)
                 for wave in state.waves
@@ -88,14 +100,14 @@ def _notice(tone: str, label: str, text: str, characters: int) -> Html:
     return tag(f"p.notice.{tone}", tag("b", f"{label}: "), clip(text, characters))
 
 
-def _sub_calls(state: State, turn: Turn, calls: list[Call], rows: int) -> Html | None:
+def _sub_calls(state: State, turn: Turn, traffic: Traffic, rows: int) -> Html | None:
+    made = traffic.turns[turn.number]
+    calls, waiting, cached = made.subs, len(made.subs) - made.ended, made.cached
     if not calls:
         return None
-    failed = [call for call in calls if call.ended and call.ended.failure]
-    waiting = sum(call.ended is None for call in calls)
-    cached = sum(call.ended is not None and call.ended.source == "cache" for call in calls)
-    retries = [retry for call in calls for retry in call.retries]
-    children = [name for name in dict.fromkeys(call.sent.child for call in calls) if name in state.children]
+    failed = made.failed + ([call for call in calls if call.unusable] if turn.ran else [])
+    retries = [call.retries[-1] for call in traffic.retried if call.turn == turn.number and not call.is_turn]
+    children = [name for name in made.children if name in state.children]
     shown = sorted({call.sent.id: call for call in failed[: rows // 2] + calls[:rows]}.items())
     return tag(
         "details.calls",
@@ -111,8 +123,7 @@ def _sub_calls(state: State, turn: Turn, calls: list[Call], rows: int) -> Html |
         (_child(name, state.children[name]) for name in children[:rows]),
         (_call(call) for _, call in shown),
         more(len(calls) - len(shown), "in run.calls"),
-        len(calls) > len(shown)
-        and tag("button.connected", "Show more", data_ask="calls", data_value=turn.number, hidden=True),
+        len(calls) > len(shown) and kernel_button("Show more", "calls", turn.number),
     )
 
 
@@ -131,6 +142,7 @@ def _call(call: Call) -> Html:
             sent.role == "verify" and badge("verification"),
             ended is not None and ended.source == "cache" and badge("cache hit"),
             ended is not None and ended.failure and badge(ended.failure, "bad"),
+            call.unusable and badge("unusable", "bad"),
             f"{one_line(sent.prompt, 40)} → {one_line(outcome, 60)}",
         ),
         tag("div", call_body(call, _PROMPT_PREVIEW, 600)),
@@ -144,6 +156,7 @@ def call_body(call: Call, prompt_characters: int, reply_characters: int) -> Html
         tag("div.quiet", f"Prompt to {call.sent.model} "),
         tag("pre.output", clip(call.sent.prompt, prompt_characters)),
         (tag("p.notice.warn", f"Retried after {wording.duration(retry.wait)}: {retry.why}") for retry in call.retries),
+        call.unusable and tag("p.notice.warn", clip(call.unusable, reply_characters)),
         ended is not None and ended.error and tag("pre.output.bad", clip(ended.error, reply_characters)),
         ended is not None
         and ended.reply

@@ -164,12 +164,11 @@ def test_edit_inserts_a_cell_that_runs_in_the_sandbox_and_passes_can_be_steered(
     expect(panels.locator(".note")).to_have_count(1)
     expect(button(lab.output(0), "Run cell")).to_have_count(0)
     press(panels, "Repeat pass")
-    expect(panels.locator(".lane .pass")).to_have_text(["scan", "focus", "focus"])
-    expect(panels.locator("details.turn").last).to_contain_text("not run yet")
+    expect(panels.locator(".lane .pass")).to_have_text(["scan", "focus", "scan"])
+    press(panels, "Skip pass")
+    expect(panels.locator(".lane .pass")).to_have_text(["scan", "focus", "scan", "focus"])
     press(panels, "Finish pass")
     expect(panels.locator("details.turn").last).to_contain_text(re.compile("not run yet.*SUBMIT", re.DOTALL))
-    press(panels, "Skip pass")
-    expect(panels.locator(".lane .pass").last).to_have_text("verification")
 
 
 def test_pause_and_interrupt_hold_a_run_that_then_goes_on(lab, server):
@@ -226,11 +225,15 @@ def test_docked_runs_share_one_tab_and_stay_linked(lab):
     dock = lab.page.locator("#jp-right-stack .rlm")
     expect(tile(dock, "bakery")).to_have_class(re.compile("cited"))
     expect(dock.locator(".heatmap")).to_be_visible()
+    expect(lab.output(0).locator(".heatmap")).to_be_visible()
     expect(lab.page.locator(".jp-SideBar.jp-mod-right").get_by_text("RLM")).to_have_count(1)
     expect(lab.output(1).locator(".heatmap")).to_be_hidden()
     lab.output(1).locator(".evidence .ref", has_text="hotel").click()
     expect(dock.locator(".group:has(.lit)")).to_have_text(["hotel.txt"])
-    lab.command("application:toggle-right-area")
+    lab.page.locator(".jp-SideBar.jp-mod-right .lm-TabBar-tab", has_text="RLM").locator(
+        ".lm-TabBar-tabCloseIcon"
+    ).click(force=True)
+    expect(lab.output(1).locator(".heatmap")).to_be_visible()
 
 
 def test_markup_is_text_in_the_panels_and_in_the_exports(lab, server):
@@ -258,8 +261,7 @@ def test_a_saved_run_reopens_with_everything_and_no_kernel(lab):
     lab.on_notebook("await panel.sessionContext.restartKernel()")
     expect(button(lab.output(0), "Fork")).to_have_count(0)
     lab.close()
-    lab.page.reload()
-    lab.page.locator(".jp-Launcher").first.wait_for()
+    lab.load()
     lab.open("work.ipynb")
     panels = lab.output(0)
     expect(panels.locator(".answer")).to_contain_text("quote supports the claim")

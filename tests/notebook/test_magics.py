@@ -144,7 +144,7 @@ def test_help_and_completion_know_the_options(kernel):
     [page] = kernel.run("%%rlm?").reply["payload"]
     assert "--max-dollars" in page["data"]["text/plain"] and "%rlm fork" in page["data"]["text/plain"]
     assert kernel.complete("%%rlm leases --max-t") == ["%%rlm leases --max-tokens", "%%rlm leases --max-turns"]
-    assert kernel.complete("%%rlm leases --contract co") == ["%%rlm leases --contract codebase"]
+    assert kernel.complete("%%rlm leases --contract cod") == ["%%rlm leases --contract codebase"]
     assert kernel.complete("%rlm f") == ["%rlm finish", "%rlm fork"]
     assert "%%rlm leases" in kernel.complete("%%rlm lea")
 
@@ -230,12 +230,15 @@ def test_a_busy_kernel_answers_the_panels_and_keeps_other_cells_waiting_in_order
     assert kernel.value("order") == ["paused", 2]
 
 
-def test_a_button_works_on_an_idle_kernel_and_an_interrupt_pauses_it(kernel, server):
+@pytest.mark.parametrize(
+    "stop", [lambda kernel: kernel.manager.interrupt_kernel(), lambda kernel: kernel.send("pause")]
+)
+def test_a_button_sets_an_idle_kernel_to_work_that_can_be_stopped(kernel, server, stop):
     story.tell(server, [reply("print(1)"), Scripted(fault="hang")])
     cell = kernel.end(watch(kernel, "%%rlm leases --contract loose --step\nHow many?"))
     kernel.send("finish")
     kernel.until(lambda: len(server.requests) == 2)
-    kernel.manager.interrupt_kernel()
+    stop(kernel)
     kernel.until(lambda: '<pre class="output">1</pre>' in cell.html)
     assert kernel.value("rlm_run.status") == "paused"
 

@@ -71,9 +71,7 @@ class Lab:
             self.page = self.browser.new_page(viewport={"width": 1400, "height": 1300})
             self.page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
             self.page.on("request", lambda request: self.requests.append(request.url))
-            self.page.goto(f"{self.url}/lab?token={self.token}")
-            self.page.locator(".jp-Launcher").wait_for(timeout=90_000)
-            self.command("application:toggle-left-area")
+            self.load()
         except BaseException:
             self.__exit__()
             raise
@@ -99,6 +97,12 @@ class Lab:
             except OSError:
                 assert self.process.poll() is None and time.monotonic() < deadline, log.read_text(encoding="utf-8")
                 time.sleep(0.2)
+
+    def load(self):
+        """A fresh page, with no notebook open."""
+        self.page.goto(f"{self.url}/lab?reset&token={self.token}")
+        self.page.locator(".jp-Launcher").wait_for(timeout=90_000)
+        self.command("application:toggle-left-area")
 
     def command(self, name, wait=True, **arguments):
         call = "jupyterapp.commands.execute(name, args)"

@@ -18,7 +18,7 @@ def test_each_kind_of_heat_has_the_turn_in_which_it_came(ask):
     def turns(name):
         return {kind: layer[names.index(name)] - 1 for kind, layer in since.items() if layer[names.index(name)]}
 
-    assert turns("bakery.txt") == {"matched": 1, "noted": 1, "root": 2, "sub": 2, "cited": 3}
+    assert turns("bakery.txt") == {"matched": 1, "noted": 1, "root": 1, "sub": 2, "cited": 3}
     assert turns("gym.txt") == {"sub": 2}
     assert turns("vet.txt") == {}
 

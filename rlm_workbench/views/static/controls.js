@@ -62,7 +62,9 @@ export class Controls {
       close();
       this.send(name, { value: typed });
     });
-    this.drawer.onkeydown = (event) => event.key === "Escape" && close();
+    this.drawer.onkeydown = (event) => {
+      if (event.key === "Escape") close();
+    };
     this.drawer.replaceChildren(make("div.quiet", {}, hint), text, make("div.row", {}, button, make("button", { onclick: close }, "Cancel")));
     text.focus();
   }

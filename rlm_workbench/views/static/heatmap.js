@@ -32,6 +32,10 @@ export class Heatmap {
       make("div.group", {}, make("span", { title: label }, label), make("div", {}, ...left.splice(0, length))))));
     const count = this.tiles.length + grid.rows.length * 8;
     this.map.style.setProperty("--tile", `${count < 160 ? 20 : count < 500 ? 13 : count < 1000 ? 10 : 8}px`);
+    const longest = Math.max(...grid.rows.map(([, length]) => length));
+    this.map.style.setProperty("--longest", longest);
+    this.map.style.setProperty("--label", `${Math.max(...grid.rows.map(([label]) => label.length))}ch`);
+    this.map.classList.toggle("sparse", longest < 8);
     this.map.classList.toggle("many", grid.rows.length > 12);
     this.map.classList.toggle("single", grid.rows.length === 1);
     this.legend.replaceChildren(...Object.entries({ unseen: "not seen", ...grid.kinds }).map(([kind, label]) =>
@@ -51,6 +55,7 @@ export class Heatmap {
     const { turn, lit } = this.view;
     const layers = Object.values(this.heat.since);
     this.tiles.forEach((tile, index) => {
+      if (!lit.length && !tile.className && !layers.some((since) => since[index])) return;
       const [start, end] = this.span(index);
       const isLit = lit.length ? lit.some(([from, to]) => from < end && to > start) : turn && layers.some((since) => since[index] === turn + 1);
       const seen = turn ? 100 : this.heat.seen[index];

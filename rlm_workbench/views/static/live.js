@@ -10,12 +10,14 @@ class Bridge {
   constructor(model) {
     this.model = model;
     model.on("msg:custom", (message) => this.receive(message));
-    model.on("change:docked", () => this.views.forEach((view) => this.arrange(view)));
     model.on("comm_live_update", () => this.close());
     this.adopt = ({ detail: snapshot }) => {
       this.mount((host) => snapshot.host.replaceWith(host), "inline").passages = snapshot.passages;
     };
     addEventListener(`rlm-snapshot-${model.get("link")}`, this.adopt);
+    if (model.get("docked") && !document.getElementById("rlm-dock")) {
+      document.head.append(make("style", { id: "rlm-dock" }, "#jp-right-stack > .jupyterlab-sidecar { min-width: min(420px, 36vw) }"));
+    }
     model.send({ ask: "hello" });
   }
 
@@ -24,7 +26,8 @@ class Bridge {
     const view = [...this.views].find((one) => one.place === place && !one.host.isConnected) ?? this.create(place);
     insert(view.host);
     const restore = () => {
-      for (const pane of all(view.root, ".scroll")) pane.scrollTop = pane.scrolled ?? (pane.closest(".transcript") ? 1e9 : 0);
+      for (const pane of all(view.root, ".scroll, .map")) pane.scrollTop = pane.scrolled ?? 0;
+      follow(view);
       if (view.focused && document.activeElement === document.body) view.focused.focus({ preventScroll: true });
     };
     restore();
@@ -42,24 +45,35 @@ class Bridge {
     };
     view.page.classList.add("live");
     view.page.addEventListener("focusin", (event) => (view.focused = event.target));
-    view.page.addEventListener("scroll", ({ target }) => {
-      target.scrolled = target.scrollHeight - target.scrollTop - target.clientHeight < 40 && target.closest(".transcript") ? null : target.scrollTop;
+    view.page.addEventListener("scroll", ({ target: pane }) => {
+      // Only scrolling back leaves the end: text that grows or wraps anew does not.
+      pane.left = pane.scrollHeight - pane.scrollTop - pane.clientHeight > 40 && (pane.left || pane.scrollTop < pane.scrolled);
+      pane.scrolled = pane.scrollTop;
     }, true);
     view.page.addEventListener("toggle", ({ target }) => target.open && target.dataset.call && view.ask?.("call", { value: Number(target.dataset.call) }), true);
     this.views.add(view);
-    this.arrange(view);
+    view.page.classList.toggle("dock", place === "dock");
+    this.arrange();
     this.show(view, this.parts);
     return view;
   }
 
-  arrange(view) {
-    view.page.classList.toggle("dock", view.place === "dock");
-    view.page.classList.toggle("beside-dock", view.place !== "dock" && this.model.get("docked"));
+  /** What the dock shows is hidden in the notebook. */
+  arrange() {
+    const isDocked = [...this.views].some((view) => view.place === "dock");
+    for (const view of this.views) view.page.classList.toggle("beside-dock", isDocked && view.place !== "dock");
+  }
+
+  undock(view) {
+    this.views.delete(view);
+    this.arrange();
+    view.ask?.("undock");
   }
 
   show(view, { controls, ...parts }) {
     view.apply(parts);
     if (controls) view.controls.update(controls);
+    if (Object.keys(parts).some((name) => /^(turn|tail)/.test(name))) follow(view);
   }
 
   receive({ parts, source, call, html, message, mistake }) {
@@ -90,6 +104,12 @@ class Bridge {
   }
 }
 
+/** Keep the newest of the transcript in sight, unless the reader has gone back. */
+function follow(view) {
+  const pane = view.find(".transcript .scroll");
+  if (!pane.left && !view.turn) pane.scrollTop = pane.scrollHeight;
+}
+
 export default () => {
   let bridge;
   return {
@@ -99,14 +119,18 @@ export default () => {
     },
     render({ el }) {
       // Only once it is on the page can a view tell whether it is in the side bar.
+      let view;
       const watch = new ResizeObserver(() => {
         if (!el.isConnected) return;
         watch.disconnect();
-        bridge.mount((host) => el.replaceChildren(host), el.closest(".jupyterlab-sidecar") ? "dock" : "inline");
+        view = bridge.mount((host) => el.replaceChildren(host), el.closest(".jupyterlab-sidecar") ? "dock" : "inline");
       });
       el.style.cssText = "display:block;width:100%;min-height:1px";
       watch.observe(el);
-      return () => watch.disconnect();
+      return () => {
+        watch.disconnect();
+        if (view?.place === "dock") bridge.undock(view);
+      };
     },
   };
 };

@@ -44,8 +44,6 @@ export class View {
 
   /** Take new parts: HTML by name, and the heatmap's "grid" and "heat". */
   apply({ grid, heat, ...parts }) {
-    const transcript = this.find(".transcript .scroll");
-    const follows = transcript.scrollHeight - transcript.scrollTop - transcript.clientHeight < 40;
     for (const [name, html] of Object.entries(parts)) {
       const slot = this.find(`[data-part=${name}]`) ?? this.find(".turns").appendChild(make("div"));
       slot.dataset.part = name;
@@ -57,7 +55,6 @@ export class View {
     if ("notes" in parts || !this.notes.kind.length) this.notes.paint();
     this.timeline.paint();
     this.makeReachable();
-    if (follows && this.ask) transcript.scrollTop = transcript.scrollHeight;
   }
 
   makeReachable() {
