@@ -17,9 +17,8 @@ def record(name: str, model: str, sub_model: str, api_base: str | None) -> None:
     root, sub = (rlm.Model(each, timeout=_REQUEST_SECONDS) for each in (model, sub_model))
     run = make_run(name, model=root, sub_model=sub, api_base=api_base, sandbox="portable", cache=False)
     print(f"{run!r}\n{run.usage}")
-    # A request that got no reply has nothing to record, so the replay would leave the path there.
     if failed := [call.ended.error for call in run.journal.state.calls.values() if call.ended and call.ended.failure]:
-        print(f"{len(failed)} requests failed, the first with: {failed[0]}")
+        print(f"{len(failed)} requests got no reply, so a replay may leave the path. The first: {failed[0]}")
     if run.status not in ("answered", "partial"):
         raise rlm.Error(f"The run is {run.status}, so nothing was recorded. Its journal is {run.id} in .rlm/runs.")
     draft = RECORDINGS / f"{name}.draft"  # record() adds to a file, and replies of an earlier take must not stay

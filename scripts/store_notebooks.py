@@ -25,8 +25,8 @@ def replay_settings(folder: Path, sandbox: str) -> dict[str, str]:
 
 def off_the_path(folder: Path) -> list[str]:
     """The questions of the runs made in `folder` that asked for a reply which no recording has."""
-    states = (rlm.open_run(path).journal.state for path in (folder / ".rlm" / "runs").glob("*.jsonl"))
-    return [s.question for s in states if any(c.ended and c.ended.failure == "unrecorded" for c in s.calls.values())]
+    journals = (folder / ".rlm" / "runs").glob("*.jsonl")
+    return [rlm.open_run(path).question for path in journals if b"left the recorded path" in path.read_bytes()]
 
 
 def store(path: Path, folder: Path) -> None:

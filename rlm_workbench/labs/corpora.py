@@ -1,5 +1,6 @@
 """The sample corpora, and the answer keys that are kept out of them."""
 
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,7 +49,7 @@ class Key:
 
         if not all(isinstance(run, Run) for run in runs):
             raise Error("check takes runs, such as the variable named by --out, and not their answers.")
-        print(f"The key: {self.answer}\n")
+        print(textwrap.fill(f"The key: {self.answer}", 100), end="\n\n")
         for number, run in enumerate(runs, 1):
             answer = run.answer if run.status == "answered" else run.partial_answer
             marks = "  ".join(f"{'✓' if mentions(answer, term) else '✗'} {term}" for term in self.must_mention)

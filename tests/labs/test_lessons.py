@@ -28,7 +28,7 @@ def stored_text(name):
 
 @pytest.mark.parametrize(
     ("name", "sandbox"),
-    [(name, "portable") for name in notebooks()]
+    [(name, "portable") for name in notebooks() if any(c.cell_type == "code" for c in cells_of(name))]
     + [(name, "confined") for name in dict.fromkeys(recorded_runs().values())],
     ids=str,
 )
@@ -52,6 +52,12 @@ def test_a_question_that_was_never_recorded_is_seen_to_leave_the_path(tmp_path):
     run = rlm.ask("Is this in any lesson?", "No.", model=RECORDED)
     assert "left the recorded path" in run.reason
     assert off_the_path(tmp_path) == ["Is this in any lesson?"]
+
+
+def test_a_sub_call_that_was_never_recorded_is_seen_even_if_its_cell_hides_it(tmp_path):
+    run = rlm.prepare("Is this?", "No.", model="manual", sub_model=RECORDED)
+    run.step("try:\n    llm_query_batched(['Never asked.'])\nexcept Exception:\n    pass")
+    assert off_the_path(tmp_path) == ["Is this?"]
 
 
 def test_each_run_has_a_recording_and_each_recording_a_run():
