@@ -76,7 +76,8 @@ def pep_authors(data: Path) -> Task:
         by_status.setdefault(re.search(r"^Status: (\w+)", text, re.M)[1], set()).update(names)
     everyone, right = set().union(*by_status.values()), by_status["Final"] & by_status["Draft"]
     return Task(
-        "Who is an author both of a PEP here that is Final and of one that is still a Draft? Answer with only the names.",
+        "Who is an author both of a PEP here that is Final and of one that is still a Draft? "
+        "Answer with only the names.",
         peps,
         lambda answer: f1({name for name in everyone if name in answer}, right),
     )
@@ -109,7 +110,8 @@ TASKS: dict[str, Callable[[Path], Task]] = {
         "_tz.py",
         "datetime.now(timezone.utc)",
         "datetime.now().replace(tzinfo=timezone.utc)",
-        "On a server in Tokyo, the API reports kernels' last activity nine hours in the future. What is the root cause?",
+        "On a server in Tokyo, the API reports kernels' last activity nine hours in the future. "
+        "What is the root cause?",
         r"_tz|utcnow",
         r"local|naive",
     ),

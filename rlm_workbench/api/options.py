@@ -85,7 +85,7 @@ def set_up(options: Options, context: Context, offline: bool = False) -> Setup:
         model=root.name,
         sub_model=sub.name,
         contract=contract.model_dump(),
-        budget=_budget(options.get("budget", {}), by_hand=isinstance(sub, Manual)),
+        budget=budget_of(options.get("budget", {}), by_hand=isinstance(sub, Manual)),
         sandbox=choose(options.get("sandbox", "auto"), context.variables),
         strategy=strategy,
         depth=depth,
@@ -116,7 +116,7 @@ def _client(model: Model, options: Options, context: Context) -> Client:
     return connect(model, Cache(home()), reuse=options.get("cache", True))
 
 
-def _budget(given: Any, by_hand: bool) -> Budget:
+def budget_of(given: Any, by_hand: bool) -> Budget:
     if isinstance(given, Mapping):
         for name in given.keys() - vars(Budget()).keys():
             raise Error(f"A budget has no {name!r}. It has: {', '.join(vars(Budget()))}.")

@@ -48,15 +48,15 @@ class Run(Results):
             driver.work(driver.loop.propose)
         return self
 
-    def step(self, code: str | None = None) -> Run:
-        """Run the proposed cell, or your own in its place, and pause before the next."""
+    def step(self, code: str | None = None, propose: bool = True) -> Run:
+        """Run the proposed cell, or your own in its place. Then ask for the next, if `propose`, and pause."""
         if code is not None and (not isinstance(code, str) or not code.strip()):
             raise Error("A cell is a str of Python code. Call step() with nothing to run the proposed one.")
         if code is not None and self.journal.state.ended:
             driver = self._live()
             driver.work(lambda: driver.loop.step(code))
             return self
-        return self._advance(lambda driver: driver.loop.step(code))
+        return self._advance(lambda driver: driver.loop.step(code), propose)
 
     def step_pass(self) -> Run:
         """Go to the end of this pass, and pause before the next one's first cell."""
@@ -172,7 +172,7 @@ class Run(Results):
     def _loops(self) -> bool:
         return self.journal.state.settings.strategy == "rlm"
 
-    def _advance(self, action: Callable[[Driver], None]) -> Run:
+    def _advance(self, action: Callable[[Driver], None], propose: bool = True) -> Run:
         if self.status == "answered":
             raise Error("The run has its answer. ask() follows it up, and fork() goes back to an earlier turn.")
         if not self._loops:
@@ -181,7 +181,8 @@ class Run(Results):
 
         def then_propose() -> None:
             action(driver)
-            driver.loop.propose()
+            if propose:
+                driver.loop.propose()
 
         driver.work(then_propose)
         return self

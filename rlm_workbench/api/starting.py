@@ -14,6 +14,7 @@ from rlm_workbench.contracts import Contract
 from rlm_workbench.engine import events as ev
 from rlm_workbench.engine import rules
 from rlm_workbench.engine.journal import Journal
+from rlm_workbench.engine.triage import choose_strategy
 from rlm_workbench.errors import Error
 
 LONGEST_QUESTION = 50_000
@@ -42,13 +43,12 @@ def prepare(question: str, context: Any, **options: Any) -> Run:
     """A run that is checked and ready, with nothing sent yet."""
     if len(some_text(question, "The question")) > LONGEST_QUESTION:
         raise Error(f"The question has {len(question):,} characters. It comes first, and the long text second.")
-    options, context = combined(defaults, options), _as_context(context)
+    options, context = combined(defaults, options), as_context(context)
     setup, reader = set_up(options, context), Reader(context)
     settings = setup.settings
     if settings.strategy == "auto":
-        from rlm_workbench.engine.triage import choose_strategy
-
-        settings = dataclasses.replace(settings, strategy=choose_strategy(question, context, setup.root.limits))
+        chosen = choose_strategy(question, context, setup.root.limits, settings.budget)
+        settings = dataclasses.replace(settings, strategy=chosen)
     names = [name for name in context.roots if name != "context"]
     started = ev.Started(
         *home.new_identity(), question, settings, context.size, reader.describe(), context.skipped_files, names
@@ -90,7 +90,7 @@ def open_run(path: str | os.PathLike[str], context: Any = None, **options: Any) 
     return Run(journal, context, combined(combined(defaults, kept), options))
 
 
-def _as_context(value: Any) -> Context:
+def as_context(value: Any) -> Context:
     if isinstance(value, str) and 0 < len(value) < 4096 and Path(value).suffix and os.path.isfile(value):  # noqa: PTH113
         raise Error(f"The context is only the name of a file. Read it first: rlm.load({value!r})")
     return value if isinstance(value, Context) else Context(value)
@@ -100,4 +100,4 @@ def _as_known(value: Any, names: list[str]) -> Context:
     """The context under the names by which the run's cells knew it."""
     if len(names) == 1:
         return Context.of({names[0]: value})
-    return Context.of(value) if names and isinstance(value, dict) and value else _as_context(value)
+    return Context.of(value) if names and isinstance(value, dict) and value else as_context(value)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 import pydantic
 
 from rlm_workbench.contracts.parts import ACTIONS, Action, Actions, Answer, NoteKind, Part, PassCard, Stop, parse_yaml
+from rlm_workbench.decoding import decode
 from rlm_workbench.errors import Error
 
 if TYPE_CHECKING:
@@ -69,10 +70,8 @@ class Contract(Part):
             return cls(extends=str(source))
         if not isinstance(source, str | os.PathLike) or not os.path.isfile(source):  # noqa: PTH113
             raise Error(f"No contract {source!r}. Give a YAML file, a Contract, or one of {', '.join(BUILT_IN)}.")
-        import charset_normalizer
-
         try:
-            return cls.from_yaml(str(charset_normalizer.from_path(Path(source)).best()))
+            return cls.from_yaml(decode(Path(source).read_bytes()))
         except Error as error:
             raise Error(f"{source}: {error}") from None
 

@@ -31,7 +31,12 @@ def card_html(contract: Contract) -> str:
 
 
 def _render(template: str, contract: Contract, **values: Any) -> str:
-    words = {"signature": _signature, "tools": _tools, "counts": _counts, "conditions": _conditions(contract.stop)}
+    words = {
+        "signature": _signature,
+        "tools": _tools,
+        "counts": note_counts,
+        "conditions": stop_conditions(contract.stop),
+    }
     return _TEMPLATES.get_template(template).render(contract=contract, **words, **values).strip()
 
 
@@ -44,15 +49,15 @@ def _tools(actions: list[Action]) -> str:
     return ", ".join(names) or "plain Python only"
 
 
-def _counts(counts: dict[str, int]) -> str:
+def note_counts(counts: dict[str, int]) -> str:
     return " and ".join(f'{count} "{kind}" note{"s" * (count != 1)}' for kind, count in counts.items())
 
 
-def _conditions(stop: Stop) -> list[str]:
+def stop_conditions(stop: Stop) -> list[str]:
     conditions = {
         "you have looked at the context": stop.inspect_first,
         f"it has at least {stop.evidence} verified citation{'s' * (stop.evidence != 1)}": stop.evidence,
-        f"you have saved at least {_counts(stop.notes)}": stop.notes,
+        f"you have saved at least {note_counts(stop.notes)}": stop.notes,
         f"{stop.coverage:.0%} of the scope has reached you or a sub-model": stop.coverage,
         'every document or row is settled as yes or no, by llm_map or by a "verdict" note': stop.examined,
         f"you have checked {stop.spot_checks} of llm_map's results with read()": stop.spot_checks,

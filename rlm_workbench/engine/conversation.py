@@ -85,6 +85,7 @@ def _system(runtime: Runtime) -> str:
         delegates=runtime.may_delegate,
         has_passes=bool(contract.passes),
         tools=settings.tools.values(),
+        fields=contract.answer.fields,
         claims=contract.stop.supported,
         manual="manual" in (settings.model, settings.sub_model),
         contract=contract_text(contract),

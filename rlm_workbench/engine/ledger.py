@@ -28,7 +28,9 @@ def units(context: Context, reader: Reader) -> list[tuple[str, Span]]:
 
 def is_one_table(context: Context) -> bool:
     first, *others = context.corpus.documents
-    return not others and first.units is not None and first.units.prefix == "R"
+    return not others and (
+        first.kind in ("table", "records") or (first.units is not None and first.units.prefix == "R")
+    )
 
 
 def ledger(state: State, things: list[tuple[str, Span]]) -> list[Entry]:

@@ -112,7 +112,7 @@ class Loop:
         if runtime.child:
             return ""
         this = reserve.most(runtime.root, reserve.prompt_tokens(talk.messages), cap)
-        return reserve.shortfall(runtime, this + reserve.kept_back(runtime) + Spend(turns=2))
+        return reserve.shortfall(runtime, this + reserve.kept_back(runtime) + Spend(turns=2), ahead=True)
 
 
 def _sentence(text: str) -> str:

@@ -68,7 +68,7 @@ def parse(text: str, cut: bool = False) -> Parsed:
         return Parsed(text, None, CUT if cut else SHELL if any(b.label in _SHELL for b in blocks) else NO_CELL)
     if cut and not (cell.closed and syntax_tree(cell.code)):
         return Parsed(text, None, CUT)
-    return Parsed(text[: cell.end], cell.code, DROPPED if text[cell.end :].strip() else "")
+    return Parsed(text[: cell.end], cell.code, "" if _CLOSING_TAGS.fullmatch(text, cell.end) else DROPPED)
 
 
 def syntax_tree(code: str) -> ast.Module | None:

@@ -4,6 +4,7 @@ import threading
 
 from rlm_workbench.engine.budget import Budget, Spend
 from rlm_workbench.engine.runtime import Runtime
+from rlm_workbench.engine.state import State
 from rlm_workbench.models import Client, estimate_tokens
 
 LOCK = threading.Lock()  # from the check to the journal entry, across child runs and pools
@@ -41,13 +42,20 @@ def kept_back(runtime: Runtime) -> Spend:
     return growth + Spend(tokens=last.tokens, dollars=last.dollars) if last else Spend()
 
 
-def shortfall(runtime: Runtime, need: Spend) -> str:
-    """The limit that `need` would pass, or "" where there is room."""
-    limit = _passed(runtime.top.settings.budget, runtime.top.spend + need, need, "the")
+def shortfall(runtime: Runtime, need: Spend, ahead: bool = False) -> str:
+    """The limit that `need` would pass, or "" where there is room.
+
+    Looking `ahead`, what is reserved for requests in flight is left out, since most of it will come back.
+    """
+
+    def spent(state: State) -> Spend:
+        return state.spend + -state.reserved if ahead else state.spend
+
+    limit = _passed(runtime.top.settings.budget, spent(runtime.top) + need, need, "the")
     if limit or runtime.pool is None:
         return limit
-    spent = sum((journal.state.spend for journal in runtime.pool.journals), need)
-    return _passed(runtime.pool.budget, spent, need, "the shared")
+    shared = sum((spent(journal.state) for journal in runtime.pool.journals), need)
+    return _passed(runtime.pool.budget, shared, need, "the shared")
 
 
 def _passed(budget: Budget, total: Spend, need: Spend, whose: str) -> str:
@@ -56,9 +64,9 @@ def _passed(budget: Budget, total: Spend, need: Spend, whose: str) -> str:
     if need.calls and total.calls > budget.calls:
         return f"{whose} limit of {budget.calls} sub-calls was reached"
     if budget.tokens is not None and total.tokens > budget.tokens:
-        return f"{whose} limit of {budget.tokens:,} tokens left no room for another request"
+        return f"{whose} limit of {budget.tokens:,} tokens has no room left"
     if budget.dollars is not None and total.dollars > budget.dollars + 1e-9:
-        return f"{whose} limit of ${budget.dollars:g} left no room for another request"
+        return f"{whose} limit of ${budget.dollars:g} has no room left"
     return ""
 
 

@@ -114,6 +114,7 @@ class State:
         self.told: list[str] = []  # since the last reply
         self.limit = ""
         self.spend = Spend()
+        self.reserved = Spend()  # the tokens and dollars of `spend` that are held for requests in flight
         self.clock = 0.0
         self.parent_id = ""
         self.inherited_turns = 0
@@ -178,6 +179,7 @@ class State:
                 call = self.calls[event.id] = Call(event, len(self.turns) if event.child else event.turn)
                 self.calls_by_key.setdefault(event.key, []).append(call)
                 self.spend += call.spend
+                self.reserved += Spend(tokens=event.tokens, dollars=event.dollars)
                 self.in_flight += 1
             case ev.CallRetried():
                 self.calls[event.id].retries.append(event)
@@ -188,6 +190,7 @@ class State:
                 self.spend += -call.spend
                 call.ended, call.began, call.streamed = event, event.began, ""
                 self.spend += call.spend
+                self.reserved += -Spend(tokens=call.sent.tokens, dollars=call.sent.dollars)
                 self.in_flight -= 1
                 if event.delivered:
                     self._warm("root" if call.is_turn else "sub", event.spans, call.turn)

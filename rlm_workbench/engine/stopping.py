@@ -43,7 +43,8 @@ def unmet(runtime: Runtime, citations: list[Citation]) -> Iterator[tuple[str, st
 
 def _uncovered(runtime: Runtime) -> Iterator[tuple[str, str]]:
     scope, wanted = rules.contract_scope(runtime), runtime.contract.stop.coverage
-    gaps = subtract(scope, runtime.top.spans("root", "sub"))
+    corpus = runtime.context.corpus
+    gaps = [corpus.span(place) for place in corpus.places(subtract(scope, runtime.top.spans("root", "sub")))]
     gaps = [gap for gap in gaps if gap[1] - gap[0] > 200 or runtime.context.text(gap).strip()]
     share = 1 - size(gaps) / size(scope)
     if share < wanted:

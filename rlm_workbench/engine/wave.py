@@ -108,9 +108,9 @@ class Sender:
                 number, self.turn, self.tool, self.role, self.client.name, prompt, key, sample,
                 need.tokens, need.dollars, identity, items,
             )  # fmt: skip
+            self._taken.add(number)
             runtime.log(sent)
         call = top.calls[number]
-        self._taken.add(number)
         if stored:
             self._record(call, ask, stored)
         else:
@@ -189,9 +189,12 @@ class Sender:
 
     def _drop(self, in_flight_too: bool) -> None:
         """Cancel what is still queued. A sub-call in flight is paid for, so it is journalled when it lands."""
-        flights = list(self._flights.items())
+        flights, calls = list(self._flights.items()), self.runtime.top.calls
+        for number in self._taken - self._flights.keys():  # an interrupt can fall between the journal and the sending
+            if number in calls and calls[number].ended is None:
+                self.runtime.log(ev.CallEnded(number, error="cancelled", failure="cancelled"))
         for number, (_, future) in reversed(flights):
-            if in_flight_too or self.runtime.top.calls[number].began is None:
+            if in_flight_too or calls[number].began is None:
                 future.cancel()
         for number, (_, future) in flights:
             self.runtime.stragglers.add(future)

@@ -15,7 +15,7 @@ from rlm_workbench.engine.reply import without_reasoning
 from rlm_workbench.engine.shapes import json_values
 from rlm_workbench.errors import Error
 from rlm_workbench.evaluation.cards import card, grid, text_grid
-from rlm_workbench.evaluation.cases import as_context
+from rlm_workbench.evaluation.cases import context_of
 from rlm_workbench.models import Client, Failure, Limits, Request
 from rlm_workbench.models.keys import settings
 from rlm_workbench.views import wording
@@ -79,7 +79,7 @@ def triage(question: str, context: Any, ask: bool | Literal["unsure"] = False, *
     """
     if ask not in (True, False, "unsure"):
         raise Error(f'ask must be True, False or "unsure", not {ask!r}.')
-    question, context = some_text(question, "The question"), as_context(context)
+    question, context = some_text(question, "The question"), context_of(context)
     setup = _connected(combined(defaults, options), context, needed=bool(ask))
     ground, budget = rules.survey(context), setup.settings.budget
     too_small = rules.obstacle(question, ground, setup.root.limits, budget)

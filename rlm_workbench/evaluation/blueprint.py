@@ -15,9 +15,10 @@ from pydantic import BeforeValidator, Field
 from rlm_workbench.api import Run, ask
 from rlm_workbench.context import Context, load
 from rlm_workbench.contracts import BUILT_IN, Contract, Findings, Lint, Part, parse_yaml
+from rlm_workbench.decoding import decode
 from rlm_workbench.errors import Error
 from rlm_workbench.evaluation import scorers
-from rlm_workbench.evaluation.cases import Case, as_context
+from rlm_workbench.evaluation.cases import Case, context_of
 from rlm_workbench.evaluation.measurement import Check, Evaluation, evaluate
 from rlm_workbench.evaluation.rows import DOES_NOT_FIT
 from rlm_workbench.evaluation.scorecard import SCORES
@@ -45,7 +46,7 @@ class Source(Part):
     def read(self, given: Any) -> Context:
         if given is None and not self.path:
             raise Error("The blueprint has no context.path. Add one, or pass the context: blueprint.run(context).")
-        context = load(self.path, self.include or None, self.exclude or None) if given is None else as_context(given)
+        context = load(self.path, self.include or None, self.exclude or None) if given is None else context_of(given)
         cut = self.chunking or self.chunk_chars
         return context.rechunk(self.chunking or "auto", self.chunk_chars) if cut else context
 
@@ -137,11 +138,9 @@ class Blueprint(Part):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Blueprint":
         """A blueprint from a YAML file. Paths in it are relative to that file."""
-        import charset_normalizer
-
         file = Path(path).expanduser()
         try:
-            fields = parse_yaml(str(charset_normalizer.from_path(file).best()))
+            fields = parse_yaml(decode(file.read_bytes()))
             if isinstance(named := fields.get("contract"), str) and named not in BUILT_IN:
                 fields["contract"] = file.parent / named
             read = cls(**fields)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rlm_workbench.contracts import Contract, PassCard
-from rlm_workbench.contracts.text import _conditions, _counts
+from rlm_workbench.contracts.text import note_counts, stop_conditions
 from rlm_workbench.evaluation.blueprint import Blueprint
 from rlm_workbench.evaluation.cards import card, grid, notices
 from rlm_workbench.evaluation.scorecard import SCORES
@@ -15,7 +15,7 @@ def blueprint_html(blueprint: Blueprint) -> str:
     contract, source, findings = blueprint.contract, blueprint.context, blueprint.lint()
     cutting = "; ".join(f"{name} {wording.value_text(v)}" for name, v in source if v and name != "path")
     wanted = [name.replace("_", " ") for name, on in contract.answer if on is True]
-    stalls, conditions = contract.stop.stall_turns, "; ".join(_conditions(contract.stop))
+    stalls, conditions = contract.stop.stall_turns, "; ".join(stop_conditions(contract.stop))
     sections: dict[str, list[Content]] = {
         "Workload": [blueprint.workload, tag("b", blueprint.question)],
         "Context": [contract.context, source.path and tag("code", source.path), cutting],
@@ -53,7 +53,7 @@ def _fields(fields: dict[str, str]) -> Html:
 
 
 def _pass(contract: Contract, one: PassCard) -> Html:
-    facts = [f"scope {one.scope}", ", ".join(contract.actions_of(one)), one.save and f"saves {_counts(one.save)}"]
+    facts = [f"scope {one.scope}", ", ".join(contract.actions_of(one)), one.save and f"saves {note_counts(one.save)}"]
     facts += [one.ends and f"ends when {one.ends.rstrip('.')}", f"at most {one.max_turns} turns" * bool(one.max_turns)]
     return join(tag("b", one.name), ": ", one.job, tag("div.quiet", " · ".join(map(str, filter(None, facts)))))
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from rlm_workbench.api.run import some_text
-from rlm_workbench.api.starting import _as_context
+from rlm_workbench.api.starting import as_context
 from rlm_workbench.context import Context, load
+from rlm_workbench.decoding import decode
 from rlm_workbench.errors import Error
 from rlm_workbench.evaluation import scorers
 
@@ -36,8 +37,8 @@ class Case:
         return f"Case({self.id + ': ' if self.id else ''}{self.question!r:.200}, expected={self.expected!r:.80})"
 
 
-def as_context(value: Any) -> Context:
-    return load(value) if isinstance(value, os.PathLike) else _as_context(value)
+def context_of(value: Any) -> Context:
+    return load(value) if isinstance(value, os.PathLike) else as_context(value)
 
 
 def checked(case: Case) -> Case:
@@ -45,7 +46,7 @@ def checked(case: Case) -> Case:
     some_text(case.question, "The question")
     if case.context is None:
         raise Error("There is no context. Give the case a context or a path, or pass context= for all cases.")
-    context, scorer, expected = as_context(case.context), scorers.choose(case.scorer, case.expected), case.expected
+    context, scorer, expected = context_of(case.context), scorers.choose(case.scorer, case.expected), case.expected
     if case.evidence is not None:
         scorers.evidence_spans(context, case.evidence)
         if scorer is scorers.evidence_recall or scorer is None:
@@ -81,7 +82,7 @@ def read_cases(source: Any, context: Any = None, scorer: Any = None) -> list[Cas
             given = context if case.context is None else case.context
             key = given if isinstance(given, str | Path) else id(given)
             if given is not None and key not in contexts:
-                contexts[key] = given, as_context(given)
+                contexts[key] = given, context_of(given)
             name = str(case.id) or str(number)
             if name in cases:
                 raise Error(f"Another case has the id {name!r}. Give each its own.")
@@ -118,10 +119,8 @@ def _missing(value: Any) -> bool:
 
 
 def _lines(path: Path) -> list[Any]:
-    import charset_normalizer
-
     try:
-        text = str(charset_normalizer.from_path(path).best())
+        text = decode(path.read_bytes())
     except OSError as error:
         raise Error(f"Cannot open the cases {path}: {error.strerror}.") from None
     rows = []

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rlm_workbench.api import Run, prepare
-from rlm_workbench.api.options import Options, _budget, combined, defaults
+from rlm_workbench.api.options import Options, budget_of, combined, defaults
 from rlm_workbench.contracts import Contract
 from rlm_workbench.engine.baselines import DoesNotFit
 from rlm_workbench.engine.budget import Budget
@@ -81,7 +81,7 @@ def _limits(budget: Any) -> dict[str, Any]:
     """The limits that were chosen. A Budget cannot tell, so its dollars count, and what differs from the default."""
     if budget is None:
         return {}
-    checked = vars(_budget(budget, by_hand=False))
+    checked = vars(budget_of(budget, by_hand=False))
     if isinstance(budget, Mapping):
         return {name: checked[name] for name in budget}
     return {name: value for name, value in checked.items() if name == "dollars" or value != getattr(Budget, name)}
@@ -98,7 +98,7 @@ def _prepare(
     if "pool" in asked or not isinstance(first := asked.get("sample", 0), int):
         raise Error("Runs share budget=, and repeats= tells their samples apart. Leave out pool and sample.")
     options = combined(defaults, {name: value for name, value in common.items() if name not in _CUTTING})
-    options["budget"] = _own(_budget(options.get("budget", {}), by_hand=False), given)
+    options["budget"] = _own(budget_of(options.get("budget", {}), by_hand=False), given)
     options = combined(options, {name: value for name, value in own.items() if name not in _CUTTING})
     contract = options["contract"] = Contract.load(options.get("contract", "default"))
     if case.answer_type is not None:

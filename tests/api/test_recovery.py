@@ -128,7 +128,8 @@ def test_a_run_goes_on_after_its_kernel_is_killed_mid_wave(server):
 def test_two_kernels_share_one_folder(server):
     server.script("root", lambda r: cell(WAVE if len(r.messages) == 2 else "SUBMIT(len(r))"))
     server.script("sub", ["ok"])
-    code = f"import rlm_workbench as rlm; rlm.ask('?', 'text', model='openai/root', sub_model='openai/sub', api_base={server.url!r})"
+    code = "from rlm_workbench import ask\n"
+    code += f"ask('?', 'a', model='openai/root', sub_model='openai/sub', api_base='{server.url}')"
     kernels = [subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) for _ in range(2)]
     assert [kernel.communicate()[1] for kernel in kernels] == [b"", b""]
     assert list(rlm.runs().status) == ["answered", "answered"]

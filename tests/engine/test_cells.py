@@ -44,10 +44,10 @@ def test_only_the_cell_ends(ask, ending):
         "while True:\n    try: read('nowhere')\n    except Exception: pass",
     ],
 )
-def test_a_runaway_cell_is_stopped_and_earlier_variables_stay(ask, runaway):
+def test_a_runaway_cell_is_stopped_and_earlier_variables_stay(ask, runaway, sandbox):
     run = ask("kept = llm_query('a')", runaway, "SUBMIT(kept)", context="a" * 80 + "b\n", budget=QUICK)
     assert run.answer == "A" and run.usage.calls == 1
-    assert pd.notna(run.turns.error[1])
+    assert pd.notna(run.turns.error[1]) or ("re.match" in runaway and sandbox == "portable")  # no backtracking
 
 
 def test_waiting_for_a_model_is_not_the_cells_time(ask):

@@ -33,25 +33,43 @@ RULES = {
     "no synthesis without notes": Rule(two_passes(), "next_pass('trust me')", '1 more "file" note', [ONWARD, DONE]),
     "no pass after the last": Rule(two_passes(), "next_pass('more')", "Call SUBMIT", [DONE], (ONWARD,)),
     "forbidden action": Rule({"actions": "search, submit"}, "llm_query('a')", "does not allow llm_query", [DONE]),
-    "no reading by slice": Rule({"actions": "search, submit"}, "print(context['terms.md'][3000:5000])", "withheld", [DONE]),
+    "no reading by slice": Rule(
+        {"actions": "search, submit"}, "print(context['terms.md'][3000:5000])", "withheld", [DONE]
+    ),
     "unknown kind": Rule({"notes": NOTES}, "add_note('idea', text='x')", "The kinds are: file", [NOTE, DONE]),
     "missing field": Rule({"notes": NOTES}, "add_note('file', path='cart.py')", "lacks weight", [NOTE, DONE]),
     "wrong choice": Rule({"notes": NOTES}, NOTE.replace("HIGH", "huge"), '"high"|"low"', [NOTE, DONE]),
     "ref to nowhere": Rule({"notes": NOTES}, NOTE.replace("cart.py", "shop.js"), "shop.js", [NOTE, DONE]),
-    "noted scope": Rule(two_passes(scope="noted"), "read('terms.md:L3')", "Save a note", ["read('cart.py')", DONE], (ONWARD,)),
+    "noted scope": Rule(
+        two_passes(scope="noted"), "read('terms.md:L3')", "Save a note", ["read('cart.py')", DONE], (ONWARD,)
+    ),
     "scope by slice": Rule({"scope": "*.py"}, "print(context['terms.md'][3000:5000])", "withheld", [DONE]),
     "scope of llm_map": Rule({"scope": "*.py"}, "llm_map('?', over=['terms.md'])", "within *.py", [MAP, DONE]),
-    "evidence": Rule({"stop": {"evidence": 2}}, f"SUBMIT('done', [{FEE}, {FEE}])", "1 verified citations of the 2", [f"SUBMIT('done', [{FEE}, {CART}])"]),
+    "evidence": Rule(
+        {"stop": {"evidence": 2}},
+        f"SUBMIT('done', [{FEE}, {FEE}])",
+        "1 verified citations of the 2",
+        [f"SUBMIT('done', [{FEE}, {CART}])"],
+    ),
     "notes": Rule({"notes": NOTES, "stop": {"notes": {"file": 1}}}, DONE, "add_note", [f"{NOTE}\n{DONE}"]),
     "coverage": Rule({"stop": {"coverage": 1}}, DONE, "terms.md:L", [MAP, DONE]),
     "examined": Rule({"stop": {"examined": True}}, DONE, "3 of 3 documents", [MAP, DONE]),
     "spot checks": Rule({"stop": {"spot_checks": 1}}, DONE, "spot checks", ["read(r[0]['ref'])", DONE], (MAP,)),
     "computed": Rule({"stop": {"computed": True}}, DONE, "typed out", ["word = 'do'\nSUBMIT(word + 'ne')"]),
     "confidence": Rule({"answer": {"confidence": True}}, DONE, "confidence=", ["SUBMIT('done', confidence='low')"]),
-    "open questions": Rule({"answer": {"open_questions": True}}, DONE, "open_questions=", ["SUBMIT('done', open_questions=[])"]),
-    "answer's fields": Rule({"answer": {"fields": {"cause": "text"}}}, "SUBMIT(why='x')", "'cause' is a required", ["SUBMIT(cause='x')"]),
-    "claims": Rule({"stop": {"supported": True}}, f"SUBMIT('done', [{FEE}])", '"claim"', [f"SUBMIT('done', [{FEE | {'claim': 'A fee'}}])"]),
-}  # fmt: skip
+    "open questions": Rule(
+        {"answer": {"open_questions": True}}, DONE, "open_questions=", ["SUBMIT('done', open_questions=[])"]
+    ),
+    "answer's fields": Rule(
+        {"answer": {"fields": {"cause": "text"}}}, "SUBMIT(why='x')", "'cause' is a required", ["SUBMIT(cause='x')"]
+    ),
+    "claims": Rule(
+        {"stop": {"supported": True}},
+        f"SUBMIT('done', [{FEE}])",
+        '"claim"',
+        [f"SUBMIT('done', [{FEE | {'claim': 'A fee'}}])"],
+    ),
+}
 
 
 def sub_model(received):

@@ -129,8 +129,8 @@ def test_llm_map_sends_each_row_once_and_answers_for_all(scripted, sandbox):
     assert plan.batches == len(scripted.sub) and plan.at <= run.journal.state.calls[2].sent.at
 
 
-def test_llm_map_sees_all_of_a_csv_file(scripted, tmp_path):
-    (tmp_path / "t.csv").write_text("id,text\n" + "".join(f"{n},{row}\n" for n, row in enumerate(ROWS)))
+def test_llm_map_takes_a_csv_files_rows_whole_and_its_header_for_none(scripted, tmp_path):
+    (tmp_path / "t.csv").write_text("id,text\n" + "".join(f'{n},"{row}\nsince May"\n' for n, row in enumerate(ROWS)))
     contract = rlm.Contract(stop={"coverage": 1, "examined": True})
     run = scripted.ask(
         f"r = llm_map('Printer?', over='rows')\n{COUNT}",

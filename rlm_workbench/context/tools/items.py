@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 from rlm_workbench.context.corpus import Corpus, Place
 from rlm_workbench.context.spans import Span, intersect
+from rlm_workbench.context.structure.tables import ROW
 from rlm_workbench.context.values import has_rows
 from rlm_workbench.errors import Error
 
 _NEARBY = 1_000_000  # characters scanned for a piece of text before the index is asked
 _LINE = re.compile(r"^[^\S\n]*\S", re.MULTILINE)
+_ROW = re.compile(rf"{ROW}|[^\n]*\n")  # a row whose quote is never closed ends with its line
 
 
 class Item(NamedTuple):
@@ -49,10 +51,14 @@ def _item(corpus: Corpus, place: Place) -> Item:
 
 
 def _rows(corpus: Corpus, number: int) -> Iterator[Place]:
-    """A table's rows, or the lines of any other document, each with the blank lines after it."""
-    text, units = corpus.documents[number].text, corpus.documents[number].units
+    """A table's rows under its header, or the lines of any other document, each with the blank lines after it."""
+    document = corpus.documents[number]
+    text, units = document.text, document.units
     if units and units.prefix == "R":
         starts = list(map(int, units.starts))
+    elif document.kind == "table" and not units:
+        body = text.find(document.header) + len(document.header) + 1 if document.header else 0
+        starts = [row.start() for row in _ROW.finditer(text + "\n", body) if row[0].strip(" ,;|\t\n")]
     else:
         starts = [0, *[line.start() for line in _LINE.finditer(text)][1:]]
     return (Place(number, start, end) for start, end in pairwise([*starts, len(text)]))

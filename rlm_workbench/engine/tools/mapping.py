@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from rlm_workbench.context import Item, intersect, merge
+from rlm_workbench.context import Item, Span, intersect, merge
 from rlm_workbench.engine import events as ev
 from rlm_workbench.engine import evidence, reserve, rules
 from rlm_workbench.engine.budget import Spend
@@ -135,9 +135,9 @@ def _plan(use: Use, asks: list[Ask], items: int) -> None:
         return  # it was begun before an interrupt
     sent, answered = sum(reserve.prompt_tokens(ask.messages) for ask in asks), 25 * items
     dollars = None if limits.input_price is None else sent * limits.input_price + answered * (limits.output_price or 0)
-    if reserve.shortfall(runtime, Spend(tokens=sent + answered, dollars=dollars or 0)):
+    if limit := reserve.shortfall(runtime, Spend(tokens=sent + answered, dollars=dollars or 0), ahead=True):
         cost = f"{sent + answered:,} tokens" + (f" and ${dollars:.2f}" if dollars else "")
-        raise Refusal("budget", f"Nothing was sent: that takes about {cost}, more than is left. Narrow the items.")
+        raise Refusal("budget", f"Nothing was sent: that takes about {cost}, and {limit} for it. Narrow the items.")
     runtime.log(ev.WavePlanned(use.turn.number, items, len(asks), sent + answered, dollars, use.index))
 
 
@@ -157,10 +157,20 @@ def _ask(use: Use, question: str, shape: Shape | None, batch: list[_Piece]) -> A
         quotes=any(len(text) > _SHORT for text in texts),
     )
     cap = reserve.output_cap(runtime, runtime.sub, max(runtime.contract.sub_call_tokens, 1500 + 60 * len(batch)))
-    spans = merge([piece.item.span for piece in batch if piece.item.span])
+    spans = merge([piece.item.span for piece in batch if piece.item.span] + _header_span(use, batch[0].item))
     ask = Ask.of(prompt, cap, "", spans if all(piece.item.span for piece in batch) else None)
     ask.items = [digest(question, shape and shape.schema, text) for text in texts]
     return ask
+
+
+def _header_span(use: Use, item: Item) -> list[Span]:
+    """Where a table's header, which goes with every batch of its rows, stands in its file."""
+    if not (item.span and item.header):
+        return []
+    corpus = use.runtime.context.corpus
+    number = corpus.place(item.span).number
+    at = corpus.documents[number].text.find(item.header, 0, _BATCH_CHARS)
+    return [(corpus.starts[number] + at, corpus.starts[number] + at + len(item.header))] if at >= 0 else []
 
 
 def answers_by_id(reply: str) -> dict[int, dict[str, Any]]:
