@@ -1,0 +1,16 @@
+# From a checkout: conda env create -f environment.yml && conda activate rlm-workbench && rlm-workbench lab
+name: rlm-workbench
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - anywidget
+  - ipywidgets
+  - jupyterlab
+  - nbval
+  - pandas
+  - tesseract
+  - pip
+  - pip:
+      - .
