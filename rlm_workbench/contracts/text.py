@@ -59,7 +59,8 @@ def stop_conditions(stop: Stop) -> list[str]:
         f"it has at least {stop.evidence} verified citation{'s' * (stop.evidence != 1)}": stop.evidence,
         f"you have saved at least {note_counts(stop.notes)}": stop.notes,
         f"{stop.coverage:.0%} of the scope has reached you or a sub-model": stop.coverage,
-        'every document or row is settled as yes or no, by llm_map or by a "verdict" note': stop.examined,
+        'every document or row is settled as yes or no, by llm_map or by a "verdict" note '
+        "(a yes on any passage settles its document; a no must cover all of it)": stop.examined,
         f"you have checked {stop.spot_checks} of llm_map's results with read()": stop.spot_checks,
         "it is built by code from your results, not typed out": stop.computed,
         'each citation has a "claim", which a checker finds supported by the cited text alone': stop.supported,

@@ -1,7 +1,7 @@
 name: aggregate
 framing: >-
   The answer must be complete: a full list, a count or a set of pairs. Measure the input. Filter by type, then by
-  keyword, then by meaning. Judge what is left in one llm_map wave with a complete question and a schema. Merge the
+  keywords broad enough for every likely wording, then by meaning. Judge what is left in one llm_map wave with a complete question and a schema. Merge the
   results in code, spot-check them against the source, and re-read where they disagree.
 context: Many documents or rows, any of which may count.
 notes:

@@ -1,7 +1,7 @@
 name: document
 framing: >-
-  Extract before you summarise. Keep exact quotes with their refs, weigh each section by its role, and show doubt and
-  disagreement rather than smoothing them over.
+  Extract before you summarise. Keep exact quotes with their refs (keep them in variables too, to cite without retyping),
+  weigh each section by its role, and show doubt and disagreement rather than smoothing them over.
 context: One long document or a set of them, whose headings tell what each part is for.
 notes:
   evidence:
