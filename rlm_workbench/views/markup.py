@@ -10,6 +10,11 @@ from markdown_it import MarkdownIt
 
 from rlm_workbench.context import Span
 
+# An untrusted notebook keeps only inline styles, so these few give it its look. The greys suit any theme.
+UNSHOWN = "display:none"  # until the style sheet says otherwise
+FRAME = "border:1px solid rgba(128,128,128,0.35);border-radius:4px;margin:8px 0 0;padding:6px 10px"
+TONES = {"good": "#1a9160", "warn": "#cf8400", "bad": "#e03e36"}
+
 
 class Html(str):
     """Text that is already markup."""
@@ -52,12 +57,16 @@ def tag(selector: str, *contents: Content, **attributes: str | int | bool | None
 
 def badge(text: str, tone: str = "", title: str | None = None) -> Html:
     """A short label. Its brackets show only where the style sheet was stripped."""
-    return join(" ", tag(f"span.badge.{tone}", tag("u", "["), text, tag("u", "]"), title=title), " ")
+    colour = TONES.get(tone.rpartition(".")[2])
+    colour = colour and f"color:{colour}"
+    return join(
+        " ", tag(f"span.badge.{tone}", tag("samp", "["), text, tag("samp", "]"), title=title, style=colour), " "
+    )
 
 
 def kernel_button(label: str, ask: str, value: int) -> Html:
-    """Only the live panels' style sheet shows it. JupyterLab's own would override `hidden` on the button itself."""
-    return tag("span.connected", tag("button", label, data_ask=ask, data_value=value), hidden=True)
+    """Only the live panels' style sheet shows it."""
+    return tag("span.connected", tag("button", label, data_ask=ask, data_value=value), style=UNSHOWN)
 
 
 def table(headings: Iterable[Content], rows: Iterable[Html]) -> Html:
@@ -133,4 +142,4 @@ def highlight(code: str) -> Html:
             runs[-1][1] += text
         else:
             runs.append([name, text])
-    return tag("pre.code", (tag(f"span.{name}", text) if name else text for name, text in runs))
+    return tag("pre.code", (tag(f"span.{name}", text) if name else text for name, text in runs), style=FRAME)

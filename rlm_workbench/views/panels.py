@@ -8,7 +8,7 @@ from typing import Any
 from rlm_workbench.engine.state import State
 from rlm_workbench.views import summary, transcript, wording
 from rlm_workbench.views.heatmap import Heatmap
-from rlm_workbench.views.markup import Html, join, tag
+from rlm_workbench.views.markup import FRAME, Html, join, tag
 from rlm_workbench.views.notes import notes_html
 from rlm_workbench.views.timeline import timeline_html
 from rlm_workbench.views.traffic import Traffic
@@ -83,7 +83,14 @@ class Panels:
             return tag("div", parts.get(name), data_part=name)
 
         def panel(name: str, title: str, *contents: Html) -> Html:
-            return tag(f"div.panel.{name}", tag("div.bar", tag("h4", title)), contents, role="region", aria_label=title)
+            return tag(
+                f"div.panel.{name}",
+                tag("div.bar", tag("h4", title)),
+                contents,
+                role="region",
+                aria_label=title,
+                style=FRAME,
+            )
 
         plain_map = (
             join(self.heatmap.plain() if self.heatmap else "", tag("p", wording.coverage(state))) if state else ""

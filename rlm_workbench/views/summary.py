@@ -4,7 +4,7 @@ from rlm_workbench.engine import events as ev
 from rlm_workbench.engine.state import State
 from rlm_workbench.views import wording
 from rlm_workbench.views.answer import answer_text
-from rlm_workbench.views.markup import Html, badge, clip, join, one_line, place, prose, tag
+from rlm_workbench.views.markup import FRAME, TONES, Html, badge, clip, join, one_line, place, prose, tag
 
 _TONES = {"answered": "good", "partial": "warn", "failed": "bad", "running": "busy", "paused": ""}
 _OPEN_CITATIONS = 5
@@ -113,5 +113,6 @@ def _answer(state: State, citations: int, characters: int) -> Html:
                 more(len(cited) - citations, "in run.citations"),
             ),
         ),
-        tag("p.quiet", "" if cited else "No citations. ", wording.coverage(state), " ", wording.cost(state), "."),
+        tag("div.quiet", "" if cited else "No citations. ", wording.coverage(state), tag("div", wording.cost(state))),
+        style=f"{FRAME};border-left:4px solid {TONES[_TONES[state.status]]}",
     )

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rlm_workbench.engine.state import Call, State
 from rlm_workbench.views import wording
-from rlm_workbench.views.markup import Html, join, tag
+from rlm_workbench.views.markup import UNSHOWN, Html, join, tag
 from rlm_workbench.views.traffic import Traffic
 
 _COLUMNS, _HEIGHT = 160, 30
@@ -87,7 +87,7 @@ def timeline_html(state: State, traffic: Traffic, now: float) -> Html:
             bool(children) and join(tag("span", "Child runs"), tag("div.lane", children)),
             tag("div.ticks", ticks),
             tag("div.legend", (tag("span", tag(f"i.{name}"), label) for name, label in legend)),
-            hidden=True,
+            style=UNSHOWN,
             data_ends=",".join(f"{end / axis * 100:.1f}" for end in ends),
         ),
         tag("ul.plain", _plain(state, pass_ends, traffic)),
@@ -141,7 +141,9 @@ def _plain(state: State, ends: list[float], traffic: Traffic) -> list[Html]:
         turns = {turn.number for turn in state.turns if turn.in_pass is one}
         calls = sum(len(traffic.turns[number].subs) for number in turns)
         work = f"{wording.count(len(turns), 'turn')}, {wording.count(calls, 'sub-call')}"
-        rows.append(tag("li", tag("b", one.name), f": {work}, {wording.duration(max(end - one.started.at, 0))}"))
+        seconds = max(end - one.started.at, 0)
+        length = tag("span", "▬" * math.ceil(24 * seconds / max(ends[-1], 0.001)), style="color:#2479d4")
+        rows.append(tag("li", tag("b", one.name), f": {work}, {wording.duration(seconds)} ", length))
     return rows
 
 
@@ -160,5 +162,7 @@ def _meters(state: State, priced: bool, now: float) -> Html:
         share = min(used / limit, 1) if used and limit else 0
         text = "unknown" if used is None else show(used) + ("" if limit is None else f" of {show(limit)}")
         gauge = tag("span.gauge", tag("i.warn" if share >= 0.9 else "i", style=f"width:{share:.0%}"))
-        meters.append(tag("span.meter", tag("span.quiet", f"{name} "), text, tag("u", ". "), gauge))
+        meters.append(
+            tag("span.meter", tag("span.quiet", f"{name} "), text, tag("samp", " | " * (name != "Time")), gauge)
+        )
     return tag("div.meters", meters)

@@ -5,6 +5,7 @@ import re
 from rlm_workbench.engine.state import Call, State, Turn
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import (
+    UNSHOWN,
     Html,
     badge,
     clip,
@@ -72,7 +73,9 @@ def turn_html(state: State, turn: Turn, traffic: Traffic, call_rows: int, charac
                 for wave in state.waves
                 if wave.turn == turn.number
             ),
-            ran is not None and ran.output.strip() and tag("pre.output", clip(ran.output.rstrip(), characters)),
+            ran is not None
+            and ran.output.strip()
+            and tag("pre.output", clip(ran.output.rstrip(), characters), style="padding:4px 10px"),
             ran is not None
             and ran.error
             and ran.error not in refused
@@ -163,7 +166,7 @@ def call_body(call: Call, prompt_characters: int, reply_characters: int) -> Html
         and join(tag("div.quiet", "Reply"), tag("pre.output", clip(ended.reply, reply_characters))),
         ended is not None
         and bool(ended.spans)
-        and tag("span.ref.rich", "Show what it saw", data_spans=span_list(ended.spans[:40]), hidden=True),
+        and tag("span.ref.rich", "Show what it saw", data_spans=span_list(ended.spans[:40]), style=UNSHOWN),
     )
 
 

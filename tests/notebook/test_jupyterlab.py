@@ -6,8 +6,10 @@ import threading
 
 import nbformat
 import pytest
+from nbconvert import HTMLExporter
 from playwright.sync_api import expect
 
+import rlm_workbench as rlm
 from tests.support import story
 from tests.support.lab import Lab, chromium
 from tests.support.server import Scripted
@@ -256,6 +258,29 @@ def test_markup_is_text_in_the_panels_and_in_the_exports(lab, server):
     assert not [url for url in lab.requests if "fetched" in url]
 
 
+def test_a_paused_run_is_live_again_after_the_page_reloads(lab):
+    start(lab, STORY.format("--step"))
+    lab.on_notebook("await panel.context.save()")
+    lab.load()
+    lab.open("work.ipynb")
+    press(lab.output(0), "Run cell")
+    expect(lab.output(0).locator(".note")).to_have_count(1)
+
+
+def test_the_report_and_nbconverts_page_work_with_no_jupyter(lab):
+    start(lab, STORY.format(""), "run.to_html('report.html')")
+    lab.run(1)
+    lab.on_notebook("await panel.context.save()")
+    converted, _ = HTMLExporter().from_filename(lab.folder / "work.ipynb")
+    for html in (converted, (lab.folder / "report.html").read_text(encoding="utf-8")):
+        page = lab.browser.new_page(offline=True)
+        page.route("**/*", lambda route: route.abort())  # nbconvert's own page names scripts on other hosts
+        page.set_content(html)
+        page.locator(".evidence .ref", has_text="hotel").click()
+        expect(page.locator(".source mark")).to_have_text(story.AUDIT)
+        page.close()
+
+
 def test_a_saved_run_reopens_with_everything_and_no_kernel(lab):
     start(lab, STORY.format(""))
     lab.on_notebook("await panel.sessionContext.restartKernel()")
@@ -276,8 +301,6 @@ def test_a_saved_run_reopens_with_everything_and_no_kernel(lab):
 
 
 def test_an_untrusted_notebook_shows_the_same_content_plainly(lab, server):
-    import rlm_workbench as rlm
-
     run = rlm.ask(QUESTION, story.leases(), contract="document", **story.tell(server))
     output = nbformat.v4.new_output("display_data", {"text/html": run._repr_html_(), "text/plain": "run"})
     nbformat.write(
@@ -290,4 +313,5 @@ def test_an_untrusted_notebook_shows_the_same_content_plainly(lab, server):
         expect(panels.get_by_text(text).first).to_be_visible()
     expect(panels.locator(".scripted")).to_have_count(0)
     expect(panels.get_by_text("■").first).to_have_css("color", "rgb(217, 86, 11)")
+    expect(panels.locator(".lanes")).to_be_hidden()
     expect(panels.locator("button:visible")).to_have_count(0)

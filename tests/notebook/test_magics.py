@@ -4,6 +4,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from tests.support import story
 from tests.support.kernel import WIDGET, Kernel
@@ -52,6 +53,14 @@ def test_loading_the_extension_imports_nothing_heavy():
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.strip() == ""
     )
+
+
+def test_a_terminal_gets_the_snapshot_as_text(setup_cell, server):
+    story.tell(server)
+    script = "import sys, IPython; [IPython.InteractiveShell.instance().run_cell(cell) for cell in sys.argv[1:]]"
+    command = [sys.executable, "-X", "utf8", "-c", script, setup_cell, STORY.format("")]
+    printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
+    assert printed.startswith(f"Question: {QUESTION}\nAnswered: 3 turns")
 
 
 def test_a_run_ends_as_a_snapshot_with_no_widget_left(kernel):
@@ -271,8 +280,6 @@ def test_an_exported_notebook_runs_again_to_the_same_answer(kernel, server, fold
 
 
 def test_a_stored_notebook_passes_nbval(setup_cell, server):
-    from nbclient import NotebookClient
-
     story.tell(server)
     cells = [setup_cell, STORY.format("--step"), "%rlm step", "%rlm finish", "run"]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])

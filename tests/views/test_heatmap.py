@@ -1,6 +1,8 @@
 import rlm_workbench as rlm
+from rlm_workbench.engine.state import State
 from rlm_workbench.views.heatmap import Heatmap
 from rlm_workbench.views.source import source_html
+from rlm_workbench.views.wording import percent
 from tests.support import story
 from tests.support.story import reply
 
@@ -21,6 +23,19 @@ def test_each_kind_of_heat_has_the_turn_in_which_it_came(ask):
     assert turns("bakery.txt") == {"matched": 1, "noted": 1, "root": 1, "sub": 2, "cited": 3}
     assert turns("gym.txt") == {"sub": 2}
     assert turns("vet.txt") == {}
+
+
+def test_heat_taken_in_event_by_event_adds_up_to_the_runs_coverage(ask):
+    code = "text = context['gym.txt']\nllm_query_batched([text[:200], text[100:300], text[50:150]])"
+    run = ask([reply(code), reply("print(text[250:340])"), reply("SUBMIT(1)")])
+    first, *rest = run.journal.events
+    state, heatmap = State(first), Heatmap(run.journal.state.layout)
+    for event in rest:
+        state.apply(event)
+        heatmap.absorb(state)
+    assert heatmap.heat()["seen"] == [int(share * 100) for share in run.coverage["seen"]]
+    assert 0 < heatmap.heat()["seen"][8] < 100
+    assert heatmap.heat()["shares"][-1][1] == percent(state.share("root", "sub"))
 
 
 def test_one_cited_chunk_shows_among_very_many_and_its_tile_opens_on_it(ask):

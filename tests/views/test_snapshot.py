@@ -73,6 +73,31 @@ def test_the_text_is_the_same_when_the_run_comes_from_the_cache(ask):
     )
 
 
+def test_a_recorded_run_is_labelled(ask):
+    live = ask()
+    live.record("story.json")
+    replayed = ask(model="recorded:story.json", sub_model=None)
+    for view in (lambda run: words_of(html_of(run)), lambda run: snapshot_text(run.journal.state)):
+        assert "recorded, model-written replies" in view(replayed)
+        assert "recorded" not in view(live)
+
+
+def test_retries_and_failed_sub_calls_show_however_many_succeed(ask, server):
+    faults = {"3": Scripted("Slow down", status=429, retry_after=0.01), "39": Scripted("No", status=400)}
+    server.script("flaky", lambda sent: faults.pop(sent.prompt, "ok"))
+    code = "SUBMIT(len(llm_query_batched([str(n) for n in range(40)])))"
+    words = words_of(html_of(ask([reply(code)], sub_model="openai/flaky")))
+    assert "40 sub-calls [1 retried] [1 failed]" in words
+    assert "[rejected] 39 →" in words and "Retried after" in words
+
+
+def test_child_runs_show_in_the_transcript_and_the_timeline(ask, server):
+    server.script("child", reply("SUBMIT(len(context))"))
+    run = ask([reply("SUBMIT(rlm_query('How long is it?', context['gym.txt']))")], depth=2, sub_model="openai/child")
+    words = words_of(html_of(run))
+    assert "in 1 child run" in words and "How long is it? [Answered]" in words and "Child runs" in words
+
+
 def test_an_unverified_quote_comes_first_and_a_true_one_is_not_called_support(ask):
     cited = [{"ref": "bakery.txt:L10", "quote": story.AUDIT}, {"ref": "gym.txt:L2", "quote": "Audits are weekly."}]
     run = ask([reply("print(grep('audit'))"), reply(f"SUBMIT('Two', citations={cited})")], contract="default")

@@ -31,10 +31,10 @@ export class Heatmap {
     this.map.replaceChildren(make("div.groups", {}, ...grid.rows.map(([label, length]) =>
       make("div.group", {}, make("span", { title: label }, label), make("div", {}, ...left.splice(0, length))))));
     const count = this.tiles.length + grid.rows.length * 8;
-    this.map.style.setProperty("--tile", `${count < 160 ? 20 : count < 500 ? 13 : count < 1000 ? 10 : 8}px`);
+    this.map.style.setProperty("--tile", count < 160 ? "20px" : count < 500 ? "13px" : count < 1000 ? "min(10px, 2.2cqw)" : "min(8px, 1.5cqw)");
     const longest = Math.max(...grid.rows.map(([, length]) => length));
     this.map.style.setProperty("--longest", longest);
-    this.map.style.setProperty("--label", `${Math.max(...grid.rows.map(([label]) => label.length))}ch`);
+    this.map.style.setProperty("--label", `${Math.max(...grid.rows.map(([label]) => label.length)) + 1}ch`);
     this.map.classList.toggle("sparse", longest < 8);
     this.map.classList.toggle("many", grid.rows.length > 12);
     this.map.classList.toggle("single", grid.rows.length === 1);

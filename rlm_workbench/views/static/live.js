@@ -51,6 +51,7 @@ class Bridge {
       pane.scrolled = pane.scrollTop;
     }, true);
     view.page.addEventListener("toggle", ({ target }) => target.open && target.dataset.call && view.ask?.("call", { value: Number(target.dataset.call) }), true);
+    new ResizeObserver(() => follow(view)).observe(view.find(".transcript"));
     this.views.add(view);
     view.page.classList.toggle("dock", place === "dock");
     this.arrange();

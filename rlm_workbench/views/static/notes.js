@@ -26,6 +26,8 @@ export class Notes {
     const notes = all(this.view.root, ".note");
     this.offer(this.kind, "All kinds", kinds.map((kind) => kind.dataset.kind));
     this.offer(this.pass, "All passes", notes.map((note) => note.dataset.pass));
+    // Where the panel is too narrow for a table, each cell shows its column's name.
+    for (const cell of all(this.view.root, ".note td:not([data-label])")) cell.dataset.label = cell.closest("table").rows[0].cells[cell.cellIndex].textContent;
     const words = this.words.value.toLowerCase();
     for (const note of notes) {
       const { turn, pass } = note.dataset;

@@ -24,7 +24,7 @@ export class View {
     this.root.append(...nodes);
     this.page = this.find(".rlm");
     this.page.classList.add("scripted");
-    for (const pane of all(this.root, ".scroll")) pane.removeAttribute("style");
+    for (const pane of all(this.root, ".scroll, .panel")) pane.removeAttribute("style");
     this.heatmap = new Heatmap(this);
     this.notes = new Notes(this);
     this.timeline = new Timeline(this);
