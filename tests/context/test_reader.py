@@ -227,3 +227,12 @@ def test_a_list_of_texts_is_located_and_none_is_dropped():
     pieces = [text[at : at + 500] for at in range(0, len(text), 500)]
     random.Random(0).shuffle(pieces)
     assert merge(item.span for item in reader_of(text).items(pieces)) == [(0, len(text))]
+
+
+def test_close_hits_in_a_very_long_line_share_one_window_and_the_value_holds_each():
+    filler = "Nothing to see. " * 300
+    shown = Reader(Context(f"{filler}Courts in New York, New York decide. {filler}Made in New York. {filler}")).grep(
+        "York"
+    )
+    assert len(shown.value) == 3 and shown.text.startswith("3 hits")
+    assert shown.text.count("Courts") == 1 and "Made in" in shown.text

@@ -36,7 +36,11 @@ def show_hits(
     names = corpus.names
     by_document: dict[int, list[Hit]] = {}
     for hit in hits:
-        by_document.setdefault(hit.line.number, []).append(hit)
+        some = by_document.setdefault(hit.line.number, [])
+        # In a very long line, a hit that the window of the one before already shows is not shown again.
+        if not (some and hit.line.start < some[-1].line.end and hit.match - some[-1].match < _NARROW * 3 // 5):
+            some.append(hit)
+    windows = sum(map(len, by_document.values()))
     scope = f" in {len(by_document):,} of {count(len(searched), 'document')}" if len(searched) != 1 else ""
     display.say(f"{count(len(hits), 'hit')} for /{one_line(pattern, 80)}/{scope}.{remark}")
     if not hits:
@@ -45,7 +49,7 @@ def show_hits(
 
     for width in (_WIDE, _NARROW):
         chosen = _fair_share(corpus, by_document, around, width)
-        if (shown := sum(map(len, chosen.values()))) == len(hits):
+        if (shown := sum(map(len, chosen.values()))) == windows:
             break
     for number, some in chosen.items():
         total = len(by_document[number])
@@ -56,9 +60,9 @@ def show_hits(
         display.say(f"Also in: {counts}" + (f" and {len(unshown) - 5:,} more" if len(unshown) > 5 else ""))
     missed = [number for number in searched if number not in by_document]
     if 0 < len(missed) <= 40:
-        display.say(f"No hit in: {names.listed(missed, 14)}")
-    if shown < len(hits):
-        display.say(f"{shown} of {len(hits):,} shown; the value holds all. Narrow the pattern, or pass where=.")
+        display.say(f"No hit in: {names.listed(missed, 25)}")
+    if shown < windows:
+        display.say(f"{shown} of {windows:,} shown; the value holds all. Narrow the pattern, or pass where=.")
 
 
 def _fair_share(corpus: Corpus, by_document: dict[int, list[Hit]], around: int, width: int) -> dict[int, list[Hit]]:
