@@ -170,7 +170,8 @@ def _status(runtime: Runtime, last: str) -> str:
     words = [f"Turn {turns + 1} of {state.settings.budget.turns}"]
     if card := rules.card(runtime):
         words.append(f'pass "{card.name}"')
-    words += [] if runtime.child else [f"{calls} sub-calls left"]
+    if not runtime.child and "sub_call" in runtime.contract.actions_of(card):
+        words.append(f"{calls} sub-calls left")
     if budget.tokens and top.spend.tokens > budget.tokens / 2:
         words.append(f"{1 - top.spend.tokens / budget.tokens:.0%} of the tokens left")
     if budget.dollars and top.spend.dollars > budget.dollars / 2:
