@@ -61,7 +61,7 @@ def stop_conditions(stop: Stop) -> list[str]:
         f"{stop.coverage:.0%} of the scope has reached you or a sub-model": stop.coverage,
         'every document or row is settled as yes or no, by llm_map or by a "verdict" note '
         "(a yes on any passage settles its document; a no must cover all of it)": stop.examined,
-        f"you have checked {stop.spot_checks} of llm_map's results with read()": stop.spot_checks,
+        f"you have checked {stop.spot_checks} of llm_map's results with read(), if you used it": stop.spot_checks,
         "it is built by code from your results, not typed out": stop.computed,
         'each citation has a "claim", which a checker finds supported by the cited text alone': stop.supported,
     }
