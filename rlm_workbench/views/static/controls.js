@@ -90,6 +90,7 @@ export class Controls {
   update(state) {
     if (state.prompt !== this.state.prompt) this.showPrompt(state.prompt);
     this.state = state;
+    this.view.page.classList.toggle("open", !state.ended);
     this.buttons.step.textContent = state.code || state.offers.includes("pause") ? "Run cell" : "Next cell";
     for (const [name, button] of Object.entries(this.buttons)) {
       button.ariaDisabled = !state.offers.includes(name);
