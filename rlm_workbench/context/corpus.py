@@ -12,7 +12,7 @@ from rlm_workbench.context.document import Document, Section
 from rlm_workbench.context.heat.index import TextIndex
 from rlm_workbench.context.heat.rows import RowIndex
 from rlm_workbench.context.layout import Layout
-from rlm_workbench.context.lazy import kept
+from rlm_workbench.context.lazy import giving_way, kept
 from rlm_workbench.context.names import Names
 from rlm_workbench.context.ranking import ChunkIndex
 from rlm_workbench.context.spans import Span, merge
@@ -53,9 +53,13 @@ class Corpus:
         return [part.document for part in self.parts]
 
     @kept
+    def texts(self) -> list[str]:
+        return [document.text for document in self.documents]
+
+    @kept
     def starts(self) -> list[int]:
         """Where each document starts and, last, where the context ends."""
-        return list(accumulate((len(document.text) for document in self.documents), initial=0))
+        return list(accumulate(map(len, self.texts), initial=0))
 
     @kept
     def fingerprint(self) -> str:
@@ -68,6 +72,7 @@ class Corpus:
         return digest.hexdigest()
 
     @kept
+    @giving_way()
     def layout(self) -> Layout:
         ends: list[int] = []
         locators: list[str] = []
@@ -89,12 +94,18 @@ class Corpus:
         )
 
     @kept
+    @giving_way()
     def text_index(self) -> TextIndex:
-        return TextIndex([document.text for document in self.documents], self.starts)
+        return TextIndex(self.texts, self.starts)
 
     @kept
+    @giving_way()
     def row_index(self) -> RowIndex:
         return RowIndex(self.parts, self.starts)
+
+    @kept
+    def _wholes(self) -> list[Place]:
+        return [Place(number, 0, len(text)) for number, text in enumerate(self.texts) if text]
 
     def span(self, place: Place) -> Span:
         return self.starts[place.number] + place.start, self.starts[place.number] + place.end
@@ -109,7 +120,11 @@ class Corpus:
         return Place(number, span[0] - offset, min(span[1], self.starts[number + 1]) - offset)
 
     def places(self, within: Within) -> Iterator[Place]:
-        for start, end in [(0, self.starts[-1])] if within is None else merge(within):
+        spans = [(0, self.starts[-1])] if within is None else merge(within)
+        if spans == [(0, self.starts[-1])]:
+            yield from self._wholes
+            return
+        for start, end in spans:
             while start < min(end, self.starts[-1]):
                 place = self.place((start, end))
                 yield place

@@ -1,18 +1,20 @@
 """A document's text, and the locators (the part of a ref after the name) that name places in it."""
 
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rlm_workbench.errors import Error
 
 LONG_LINE = 2_000  # lines that would overshoot a span by more characters than this give way to a C locator
 _BLOCK = 1 << 20
+_SHORT = 2_000  # characters that take less time to scan than numpy takes to start
+_LINE_END = re.compile("\n")
 
 _SPELLINGS = {
     "p": "pages?|pp?",
@@ -91,8 +93,10 @@ class Document:
         return f"<Document {self.name!r}: {self.kind}, {len(self.text):,} characters>"
 
     @cached_property
-    def line_starts(self) -> NDArray[np.int64]:
+    def line_starts(self) -> Sequence[int]:
         """The offset of each line. Only "\\n" ends a line, and a last "\\n" begins no new one."""
+        if len(self.text) < _SHORT:
+            return [0, *(line.end() for line in _LINE_END.finditer(self.text, 0, len(self.text) - 1))]
         found = [np.zeros(1, np.int64)]
         for at in range(0, len(self.text) - 1, _BLOCK):
             block = self.text[at : min(at + _BLOCK, len(self.text) - 1)]
@@ -101,7 +105,7 @@ class Document:
             else:
                 breaks = np.frombuffer(block.encode("utf-32-le", "surrogatepass"), "<u4") == 10
             found.append(np.flatnonzero(breaks) + (at + 1))
-        return np.concatenate(found)
+        return array("q", np.concatenate(found).tobytes())
 
     def header_at(self, offset: int) -> str:
         """The header of the table that holds this offset: each sheet of a workbook has its own."""
@@ -185,11 +189,11 @@ class Document:
         return self._line_span(max(line, 0), max(line, 0))
 
     def _line_at(self, offset: int) -> int:
-        return int(self.line_starts.searchsorted(offset, "right")) - 1
+        return bisect_right(self.line_starts, offset) - 1
 
     def _line_span(self, first: int, last: int) -> tuple[int, int]:
         starts = self.line_starts
-        return starts.item(first), starts.item(last + 1) if last + 1 < len(starts) else len(self.text)
+        return starts[first], starts[last + 1] if last + 1 < len(starts) else len(self.text)
 
     def _line_zero(self, units: Units, index: int) -> int:
         # A sheet opens with its name, as line 0, so that its lines keep the spreadsheet's row numbers.

@@ -38,10 +38,17 @@ class Reader:
         return self._show(grep.grep, pattern, within, around, ignore_case)
 
     def search(self, query: str, k: int = 10, within: Within = None) -> Shown:
-        return self._handed(self._show(chunks.search, query, k, within))
+        shown = self._show(chunks.search, query, k, within)
+        for chunk in shown.value:
+            self._tracer.expect(self._corpus.resolve(chunk["ref"]), chunk["ref"])
+        return shown
 
     def chunks(self, within: Within = None) -> Shown:
-        return self._handed(self._show(chunks.chunks, within))
+        shown, corpus = self._show(chunks.chunks, within), self._corpus
+        numbers = (number for first, stop in corpus.chunks_in(within) for number in range(first, stop))
+        for number, chunk in zip(numbers, shown.value, strict=True):
+            self._tracer.expect(corpus.place(corpus.chunk_span(number)), chunk["ref"])
+        return shown
 
     def read(self, ref: Any, expand: bool = False) -> Shown:
         places = read.places_of(self._corpus, ref, expand)
@@ -94,9 +101,4 @@ class Reader:
         display = Display()
         shown = tool(self._corpus, display, *arguments)
         self._tracer.showed(display)
-        return shown
-
-    def _handed(self, shown: Shown) -> Shown:
-        for chunk in shown.value:
-            self._tracer.expect(self._corpus.resolve(chunk["ref"]), chunk["ref"])
         return shown

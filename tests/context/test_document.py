@@ -58,7 +58,7 @@ def test_within_a_very_long_line_characters_are_counted():
 
 def test_only_a_newline_ends_a_line_in_any_script():
     text = "é\u2028😀\x0c\ud800\r\n" * 200_000
-    assert Document("a", text).line_starts.tolist() == list(range(0, len(text), 7))
+    assert list(Document("a", text).line_starts) == list(range(0, len(text), 7))
 
 
 @settings(derandomize=True, deadline=None, max_examples=400)

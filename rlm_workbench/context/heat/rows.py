@@ -40,7 +40,7 @@ class RowIndex:
             if document.units and document.units.prefix == "R":
                 rows = document.units.starts
             elif not isinstance(part.value, str) and document.text:
-                rows = document.line_starts.tolist()
+                rows = list(document.line_starts)
             else:
                 continue
             sample = part.value[:200] if isinstance(part.value, list | tuple) else []

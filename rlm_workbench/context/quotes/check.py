@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import difflib
+import operator
 import re
-from collections.abc import Iterator
-from itertools import islice, pairwise
+from collections.abc import Iterable, Iterator
+from itertools import compress, count, islice, pairwise, repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 from rlm_workbench.context.corpus import Corpus, Place
 from rlm_workbench.context.quotes.furniture import furniture
-from rlm_workbench.context.quotes.words import LIGATURES, Word, find, words_of
+from rlm_workbench.context.quotes.words import LIGATURES, find, letters_of, word_pairs, words_of
 from rlm_workbench.context.spans import Span
 from rlm_workbench.context.tools.display import one_line
 from rlm_workbench.errors import Error
@@ -44,8 +45,11 @@ class Evidence(NamedTuple):
     problem: str
 
 
-def check_quote(context: Context, quote: str, ref: str | None = None) -> Evidence:
-    """Spacing, line-end hyphens, ligatures, quote marks and page furniture may differ from the source; nothing else."""
+def check_quote(context: Context, quote: str, ref: str | None = None, anywhere: bool = True) -> Evidence:
+    """Spacing, line-end hyphens, ligatures, quote marks and page furniture may differ from the source; nothing else.
+
+    With `anywhere=False`, a quote that is not at its ref is looked for no further.
+    """
     corpus, given = context.corpus, str(ref or "")
     if not isinstance(quote, str) or not re.search(r"\w", quote):
         return Evidence(given, str(quote or ""), False, None, "The quote has no words. Copy some from the source.")
@@ -55,7 +59,7 @@ def check_quote(context: Context, quote: str, ref: str | None = None) -> Evidenc
         cited = corpus.resolve(given) if given else None
     except Error:
         cited = None
-    search = _Search(corpus, cited)
+    search = _Search(corpus, cited, anywhere)
     place = search.as_written(quote) or search.elided(quote)
     if place is None:
         return Evidence(given, quote, False, None, search.problem or search.difference(_LABEL.sub("", quote)))
@@ -66,9 +70,9 @@ def check_quote(context: Context, quote: str, ref: str | None = None) -> Evidenc
 class _Search:
     """The hunt for one quote: at the cited place, then in its document, then everywhere."""
 
-    def __init__(self, corpus: Corpus, cited: Place | None) -> None:
-        self.corpus, self.cited = corpus, cited
-        self.looked_at: dict[Place, list[Word]] = {}
+    def __init__(self, corpus: Corpus, cited: Place | None, anywhere: bool) -> None:
+        self.corpus, self.cited, self.anywhere = corpus, cited, anywhere
+        self.looked_at: dict[Place, str] = {}  # each window's letters
         self.problem = ""
 
     def as_written(self, quote: str) -> Place | None:
@@ -116,7 +120,8 @@ class _Search:
                     yield place
         for scope in self._scopes():
             for anchor in _anchors(quote):
-                for number, start, end in islice(self._hits(anchor, scope), _WINDOWS * (10 if anchor == quote else 1)):
+                places = self._others_with(anchor) if scope is None else [scope]
+                for number, start, end in islice(self._hits(anchor, places), _WINDOWS * (10 if anchor == quote else 1)):
                     window = Place(number, start, end) if anchor == quote else Place(number, start - reach, end + reach)
                     if place := self._within(quote, window, window.start):
                         yield place
@@ -124,15 +129,14 @@ class _Search:
     def difference(self, quote: str) -> str:
         """What to tell a model about a quote that is not in the source."""
         wanted = [word.text for word in words_of(quote)]
-        pairs = set(pairwise(wanted)) or {(word, word) for word in wanted}
+        pairs = {*pairwise(wanted), *word_pairs(quote, 0, len(quote))} or {(word, word) for word in wanted}
+        texts = self.corpus.texts
         best = max(
-            self.looked_at.items(),
-            key=lambda seen: len(pairs & set(pairwise(word.text for word in seen[1]))),
-            default=None,
+            self.looked_at, key=lambda at: len(pairs & word_pairs(texts[at.number], at.start, at.end)), default=None
         )
         if best:
-            (number, _, _), source = best
-            text = self.corpus.documents[number].text
+            number, text = best.number, texts[best.number]
+            source = words_of(text, best.start, best.end)
             if (at := text.find(quote.strip(), source[0].start, source[-1].end) if source else -1) >= 0:
                 around = Place(number, max(at - 30, 0), at + len(quote) + 30)
                 return f"The quote begins or ends inside a word or number. {self._says(around)}"
@@ -155,20 +159,28 @@ class _Search:
                 return f"The quote has {'; '.join(changes[:3]) or 'a sign or a word edge changed'}. {nearest}"
         return "The quote is not in the context. Find the passage with grep or read, and copy its words exactly."
 
-    def _scopes(self) -> Iterator[list[Place]]:
+    def _scopes(self) -> list[Place | None]:
+        """None stands for all the other documents."""
         cited = self.cited
-        if cited:
-            yield [cited]
-            if cited != self.corpus.whole(cited.number):
-                yield [self.corpus.whole(cited.number)]
-        yield [self.corpus.whole(n) for n in range(len(self.corpus.parts)) if not cited or n != cited.number]
+        if cited is None:
+            return [None]
+        return list(dict.fromkeys([cited, self.corpus.whole(cited.number), None])) if self.anywhere else [cited]
+
+    def _others_with(self, anchor: str | re.Pattern[str]) -> Iterator[Place]:
+        texts, cited = self.corpus.texts, self.cited.number if self.cited else None
+        if len(texts) == 1 and cited is not None:
+            return iter(())
+        holding = (
+            map(operator.contains, texts, repeat(anchor)) if isinstance(anchor, str) else map(anchor.search, texts)
+        )
+        return (self.corpus.whole(number) for number in compress(count(), holding) if number != cited)
 
     def _says(self, place: Place) -> str:
         span = self.corpus.span(place)
         return f'{self.corpus.ref(span)} says: "{one_line(self.corpus.text(span), 700)}"'
 
-    def _hits(self, anchor: str | re.Pattern[str], scope: list[Place]) -> Iterator[Place]:
-        for number, start, end in scope:
+    def _hits(self, anchor: str | re.Pattern[str], places: Iterable[Place]) -> Iterator[Place]:
+        for number, start, end in places:
             text = self.corpus.documents[number].text
             if isinstance(anchor, str):
                 while (start := text.find(anchor, start, end)) >= 0:
@@ -182,11 +194,14 @@ class _Search:
         """The quote in a window. The words are read from further out, so that none at the edge is taken in part."""
         document = self.corpus.documents[window.number]
         start, end = max(window.start - 100, 0), min(window.end + 100, len(document.text))
-        if window not in self.looked_at:
-            self.looked_at[window] = words_of(document.text, start, end)
-        source = [word for word in self.looked_at[window] if word.start >= earliest and word.start < window.end]
+        if (seen := Place(window.number, start, end)) not in self.looked_at:
+            self.looked_at[seen] = letters_of(document.text[start:end])
+        skippable = furniture(document, start, end)
+        if not skippable and letters_of(quote) not in self.looked_at[seen]:
+            return None
+        source = [word for word in words_of(document.text, start, end) if earliest <= word.start < window.end]
         span = find(quote, words_of(quote), document.text, source, [])
-        if span is None and (skippable := furniture(document, start, end)):
+        if span is None and skippable:
             span = find(quote, words_of(quote), document.text, source, skippable)
         return Place(window.number, *span) if span else None
 

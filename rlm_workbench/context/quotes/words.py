@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 from typing import NamedTuple
 
 from rlm_workbench.context.spans import Span
@@ -16,6 +17,7 @@ _TOKEN = re.compile(
 LIGATURES = {"ﬃ": "ffi", "ﬄ": "ffl", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬅ": "st", "ﬆ": "st"}
 _FOLDED = str.maketrans({**LIGATURES, **dict.fromkeys('‘’‚‛“”„‟«»"`´', "'"), **dict.fromkeys("‐‑‒–—―−", "-")})
 _UNSEEN = re.compile(rf"[\s{_INVISIBLE}]")
+_NO_LETTER = re.compile(r"\W+")
 _LINE_END_HYPHEN = re.compile(r"[-‐][^\S\n]*\n")
 # What makes the edge of a match the inside of a word or a number.
 _JOINED_BEFORE = re.compile(r"(?:\w[-‐‑]|[^\W\d][-‐][^\S\n]*\n\s*|[^\W\d]['’]|(?<![\w!])[!~¬])\Z")
@@ -32,6 +34,16 @@ class Word(NamedTuple):
 def words_of(text: str, start: int = 0, end: int | None = None) -> list[Word]:
     found = _TOKEN.finditer(text, start, len(text) if end is None else end)
     return [Word(_folded(word[0]), *word.span()) for word in found]
+
+
+def word_pairs(text: str, start: int, end: int) -> set[tuple[str, str]]:
+    """Neighbouring words as they are spelt: a quick measure of what two texts share."""
+    return set(pairwise(_TOKEN.findall(text, start, end)))
+
+
+def letters_of(text: str) -> str:
+    """Less than any match must keep, and quick to get. Where these differ, the words need no reading."""
+    return _NO_LETTER.sub("", unicodedata.normalize("NFKD", text).casefold())
 
 
 def _folded(word: str) -> str:

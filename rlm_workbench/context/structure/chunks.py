@@ -56,7 +56,7 @@ def _ends(document: Document, chunking: Chunking, size: int) -> Iterable[int]:
         return _tiling(units.starts, len(text))
     if chunking == "pages" and "\f" in text:
         return _tiling((match.end() for match in re.finditer("\f\n?", text)), len(text))
-    return _natural_ends(document, size)
+    return [len(text)] if len(text) <= size and not units else _natural_ends(document, size)
 
 
 def _natural_ends(document: Document, size: int) -> Iterator[int]:

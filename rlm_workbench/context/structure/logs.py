@@ -22,7 +22,7 @@ _INDENTED = re.compile(r"\n[ \t]")
 def looks_like_log(text: str) -> bool:
     """Whether most of the opening lines that are not indented begin with a time or a level."""
     lines = [line for line in text[:_SAMPLE].split("\n") if line[:1].strip()]
-    return sum(bool(_DATED.match(line)) for line in lines) >= max(3, len(lines) * 0.3)
+    return len(lines) >= 3 and sum(bool(_DATED.match(line)) for line in lines) >= max(3, len(lines) * 0.3)
 
 
 def record_opening(text: str) -> re.Pattern[str]:

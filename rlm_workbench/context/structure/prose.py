@@ -41,7 +41,8 @@ def prose_headings(text: str) -> list[Heading]:
 def unmarked_headings(text: str) -> list[Heading]:
     """The headings of the first convention that the text keeps to. A long text is judged by its opening."""
     sample = text[:_SAMPLE]
-    for find in (_banners, underlined_headings, speaker_turns, _clauses, _capitals):
+    by_lines = "\n" in sample.rstrip()
+    for find in (_banners, underlined_headings, speaker_turns, _clauses, _capitals) if by_lines else (_clauses,):
         if len(found := list(find(sample))) >= 2:
             return found if len(text) <= _SAMPLE else list(find(text))
     return []

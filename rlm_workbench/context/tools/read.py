@@ -1,5 +1,6 @@
 """read: the text that a ref names, labelled so that any part of it can be cited."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any
 
@@ -70,7 +71,7 @@ def _widened(corpus: Corpus, place: Place) -> Place:
 def labelled(document: Document, start: int, end: int) -> Iterator[tuple[str, int, int]]:
     """Lines under their numbers; rows and subtitles under their names; pages, slides and sections under a mark."""
     text, units = document.text, document.units
-    line = int(document.line_starts.searchsorted(start, "right"))
+    line = bisect_right(document.line_starts, start)
     while start < end:
         stop = text.find("\n", start, end) + 1 or end
         if units is None:

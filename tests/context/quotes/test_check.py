@@ -138,3 +138,10 @@ def test_any_run_of_words_verifies_however_spaced_and_not_once_a_word_is_changed
     at = dice.randrange(1, len(said) - 1)
     said[at : at + 1] = dice.choice([[], ["not", said[at]], [said[at] + "7"]])
     assert not check_quote(PROSE, " ".join(said), evidence.ref).verified
+
+
+def test_a_quote_can_be_held_to_its_ref():
+    context = Context({"a.txt": "The fee is due in March.\n", "b.txt": "The deposit is kept.\n"})
+    assert check_quote(context, "deposit is kept", "a.txt:L1").ref == "b.txt:L1"
+    assert not check_quote(context, "deposit is kept", "a.txt:L1", anywhere=False).verified
+    assert check_quote(context, "fee  is due", "a.txt:L1", anywhere=False).verified
