@@ -36,12 +36,12 @@ async def exchange(model: Model, profile: Profile, request: Request, heard: Call
     elif "api_base" in params and "api_key" not in params and not _signs_in(profile.provider):
         params["api_key"] = "none"  # litellm insists on one, though the user's own server may not
 
-    send = (router or litellm).acompletion
-    if request.stream and model.params.get("stream", True):
-        response = await send(**params | {"stream": True, "stream_options": {"include_usage": True}})
+    if streams := request.stream and model.params.get("stream", True):
+        params |= {"stream": True, "stream_options": {"include_usage": True}}
+    response = await (router.acompletion(**params) if router else litellm.acompletion(**without_bookkeeping(params)))
+    if streams:
         text, finish_reason, counted = await _read_stream(response, heard, routed=bool(router))
     else:
-        response = await send(**params if router else without_bookkeeping(params))
         choice = response.choices[0]
         text, finish_reason, counted = choice.message.content or "", choice.finish_reason, response.usage
 

@@ -57,6 +57,7 @@ def without_bookkeeping(params: dict[str, Any]) -> dict[str, Any]:
         return params
     is_internal_call.set(True)
     log.response_cost_calculator = lambda *_, **__: None
+    log.claim_stream_success = lambda: False
     return {**prepared, "litellm_logging_obj": log}
 
 
