@@ -63,7 +63,7 @@ class Driver:
         runtime.contract, runtime.shape, runtime.tools = setup.contract, setup.shape, setup.tools
         self.journal.append(ev.Configured(settings))
         self.loop.namespace.tools = tools_of(runtime)
-        if settings.contract != before.contract:
+        if (settings.contract, settings.strategy) != (before.contract, before.strategy):
             kept = setup.contract.card(state.passes[-1].name)
             self.journal.append(ev.PassStarted(kept.name if kept else rules.first_pass(runtime), by="user"))
 

@@ -152,7 +152,8 @@ def _result(turn: Turn, with_code: bool = False) -> str:
         parts += ran.remarks
     parts += [f"Turned back: {refusal.message}" for refusal in turn.refusals]
     parts += [turn.proposed.remark] if turn.proposed and turn.proposed.remark else []
-    return "\n".join(parts) or "The cell printed nothing."
+    saved = sum(tool.name == "add_note" and not (tool.ends or tool.error) for tool in turn.tools)
+    return "\n".join(parts) or (f"Notes saved: {saved}." if saved else "The cell printed nothing.")
 
 
 def _status(runtime: Runtime, last: str) -> str:

@@ -14,6 +14,7 @@ from rlm_workbench.engine.runtime import Runtime
 from rlm_workbench.engine.wave import Ask, Sender
 
 _LONGEST_PASSAGE = 6000
+_NUMBERED = re.compile(r"^\W*(?:claim )?(\d{1,4})\b(.*)", re.I | re.M)
 _VERDICT = re.compile(r"\W*(?:verdict\W*)?(supported|contradicted|not shown)\b\W*(.*)", re.I | re.S)
 
 
@@ -39,15 +40,14 @@ def verify(sender: Sender, citations: list[Citation], passages: list[Span | None
     for citation, span in zip(citations, passages, strict=True):
         if span and citation.claim:
             cited.setdefault(citation.claim, []).append(span)
-    asks, cap = [], reserve.output_cap(runtime, runtime.sub, 300)
-    for claim, spans in cited.items():
-        texts = [(runtime.context.ref(span), runtime.context.text(span)) for span in merge(spans)]
-        asks.append(Ask.of(render("verify", claim=claim, passages=texts), cap, digest(claim, texts), merge(spans)))
-    found = {
-        claim: _VERDICT.match(call.ended.reply)
-        for claim, call in zip(cited, sender.wave(asks), strict=True)
-        if call.ended and call.delivered
-    }
+    # Claims share one request only where each would be a paste by hand, or the sub-calls would not go round.
+    together = runtime.sub.name == "manual" or len(cited) > reserve.calls_left(runtime)
+    groups = [list(cited)] if together and cited else [[claim] for claim in cited]
+    found: dict[str, re.Match[str] | None] = {}
+    for claims, call in zip(groups, sender.wave([_ask(runtime, group, cited) for group in groups]), strict=True):
+        reply = call.ended.reply if call.ended and call.delivered else ""
+        lines = {int(number): line for number, line in _NUMBERED.findall(reply)} if len(claims) > 1 else {1: reply}
+        found |= {claim: _VERDICT.match(lines.get(number, "")) for number, claim in enumerate(claims, 1)}
     checked = [
         dataclasses.replace(citation, verdict=cast(Verdict, said[1].lower()), problem=shortened(said[2].strip(), 300))
         if span and (said := found.get(citation.claim))
@@ -55,3 +55,10 @@ def verify(sender: Sender, citations: list[Citation], passages: list[Span | None
         for citation, span in zip(citations, passages, strict=True)
     ]
     return Checked(checked, sum(not found.get(claim) for claim in cited))
+
+
+def _ask(runtime: Runtime, claims: list[str], cited: dict[str, list[Span]]) -> Ask:
+    context, spans = runtime.context, merge([span for claim in claims for span in cited[claim]])
+    shown = [(claim, [(context.ref(span), context.text(span)) for span in merge(cited[claim])]) for claim in claims]
+    cap = reserve.output_cap(runtime, runtime.sub, 300 * len(claims))
+    return Ask.of(render("verify", claims=shown), cap, digest(*(part for pair in shown for part in pair)), spans)

@@ -3,7 +3,7 @@ import pydantic
 import pytest
 
 import rlm_workbench as rlm
-from tests.support.scripted import FEE, LOOK
+from tests.support.scripted import FEE, FILES, LOOK, cell
 
 CHECKED = rlm.Contract(stop={"supported": True})
 FALSE = {"ref": "terms.md:L3", "quote": "The fee is 15% of the order"}
@@ -76,6 +76,14 @@ def test_a_claim_that_stays_contradicted_is_no_answer(scripted):
 def test_a_checker_that_gives_no_verdict_supports_nothing(scripted):
     run = scripted.ask(claiming("low"), contract=CHECKED, sub=["This is not supported, I think"])
     assert run.status == "partial" and run.citations.verdict.isna().all()
+
+
+def test_by_hand_all_claims_are_checked_in_one_paste():
+    cited = [FEE | {"claim": f"Claim about fee {n}"} for n in range(8)]
+    run = rlm.ask("Why?", FILES, model="manual", contract=CHECKED).paste(cell(f"SUBMIT('x', {cited})")).finish()
+    assert "Claim 8: Claim about fee 7" in run.prompt
+    run.paste("\n".join(f"{n}. supported: it says so" for n in range(1, 9))).finish()
+    assert run.answer == "x" and list(run.citations.verdict) == ["supported"] * 8
 
 
 class Party(pydantic.BaseModel):
