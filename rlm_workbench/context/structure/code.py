@@ -92,6 +92,8 @@ def code_sections(text: str, kind: str) -> list[Section]:
 
     if len(text) > min(_LARGEST_PARSED, _LONGEST_MEAN_LINE * (text.count("\n") + 1)):
         return []
+    if kind in ("c", "cpp") and text.count("{") == text.count('extern "C" {'):  # only declarations and macros
+        return []
     one_byte_a_character = (text if text.isascii() else _NON_ASCII.sub("x", text)).encode("ascii")
     tree = Parser(_language(kind)).parse(one_byte_a_character)
     return list(_definitions(text, tree.root_node, 1, 0))
