@@ -100,9 +100,11 @@ def set_up(options: Options, context: Context, offline: bool = False) -> Setup:
 
 def _clients(options: Options, context: Context) -> tuple[Client, Client]:
     model, sub_model = options.get("model"), options.get("sub_model")
-    if isinstance(model, str) and (model == "manual" or model.startswith("recorded:")):
-        sub_model = sub_model or model  # RLM_SUB_MODEL must not make a run that needs no key send text away
-    root, sub = resolve(model, sub_model, options.get("api_base"), options.get("api_key"))
+    access = options.get("api_base"), options.get("api_key")
+    root, sub = resolve(model, sub_model, *access)
+    if root.name == "manual" or root.name.startswith("recorded:"):
+        # An endpoint can only be meant for the sub-model. RLM_SUB_MODEL must not make such a run send text away.
+        sub = resolve(sub_model, sub_model, *access)[0] if sub_model else root if model else sub
     first = _client(root, options, context)
     return first, first if sub == root else _client(sub, options, context)
 

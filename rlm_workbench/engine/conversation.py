@@ -47,7 +47,10 @@ def conversation(runtime: Runtime, last: str = "", fold: bool = False) -> Conver
     news = "\n\n".join([*(_result(turn) for turn in unseen), *closing])
     room = window_chars(runtime.root, 0.55, HISTORY_CHARS)
     same_pass = bool(asked) and asked[-1].in_pass is state.passes[-1]
-    if same_pass and not fold and sum(len(message["content"]) for message in history) + len(news) <= room:
+    before = sum(len(message["content"]) for message in history)
+    if same_pass and not fold and before + len(news) <= room:
+        if not last and before <= room - output_chars(runtime) < before + len(news):
+            news += " Older output will soon be shortened: keep what you mean to quote in notes or variables."
         return Conversation([*system, *history, {"role": "user", "content": news}], opening=False)
     parts = [_opening(runtime, state.turns[: len(state.turns) - len(unseen)], room // (8 if fold else 4))]
     parts += [_result(turn, with_code=True) for turn in unseen[-3:] if turn.number >= state.first_turn]

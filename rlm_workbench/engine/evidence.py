@@ -14,7 +14,7 @@ MOST_CITATIONS = 1000
 _MOST_PROSE_REFS = 200
 
 
-def cite(runtime: Runtime, given: Any) -> Citation:
+def cite(runtime: Runtime, given: Any, anywhere: bool = True) -> Citation:
     """Check a dict with a ref and a quote, a grep hit, a (ref, quote) pair, or a str that is one or the other."""
     match given:
         case dict():
@@ -30,7 +30,7 @@ def cite(runtime: Runtime, given: Any) -> Citation:
     ref, claim = str(ref or ""), str(claim or "")
     if not quote:
         return _pointer(runtime, ref, place(runtime, ref), claim)
-    found = check_quote(runtime.context, str(quote), ref or None)
+    found = check_quote(runtime.context, str(quote), ref or None, anywhere)
     return Citation(found.ref or ref, found.quote, found.verified, found.span, claim, problem=found.problem)
 
 

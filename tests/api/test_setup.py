@@ -60,6 +60,12 @@ def test_an_endpoint_and_its_key_do_not_pass_to_another_provider():
     assert combined(base, {"model": "openai/c"}) == base | {"model": "openai/c"}
 
 
+def test_beside_a_manual_root_the_endpoint_is_the_sub_models(server):
+    server.script("sub", ["here"])
+    run = rlm.prepare("Why?", FILES, model="manual", sub_model="openai/sub", api_base=server.url)
+    assert run.step("SUBMIT(llm_query('Where?'))").answer == "here"
+
+
 def test_a_mistake_in_later_options_leaves_the_run_as_it_was(scripted):
     run = scripted.start("x = 1", "SUBMIT(x)")
     with pytest.raises(rlm.Error):

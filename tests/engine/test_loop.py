@@ -87,6 +87,7 @@ def test_a_long_run_is_folded_rarely_and_old_output_stays_in_reach(scripted):
     run = scripted.ask(*cells, "SUBMIT(len(get_output(1)))")
     assert run.answer == 10_000
     assert max(len(request.text) for request in scripted.root) < 80_000
+    assert "soon be shortened" in scripted.told(7) and len(scripted.root[8].messages) < 6
     assert sum(len(request.messages) == 2 for request in scripted.root) <= 4
     assert all(f"{n:02}-" * 3333 in scripted.told(n + 2) for n in range(20))
 

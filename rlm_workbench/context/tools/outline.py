@@ -10,6 +10,7 @@ from rlm_workbench.context.tools.display import ROOM, Display, Shown, count, one
 from rlm_workbench.context.values import Part, has_rows
 
 MAX_DOCUMENTS = 200  # past this, an outline lists documents and does not parse them all
+_LARGE = 20_000  # characters: a document whose size is worth a mention even in a crowded list
 
 
 class Entry(NamedTuple):
@@ -74,7 +75,7 @@ def outline_lines(listed: list[Entry], room: int) -> list[str]:
 
 
 def listing(parts: list[Part], room: int) -> list[str]:
-    """A line for each document or, where those do not fit, for each folder."""
+    """A line for each document or, where those do not fit, for each folder: with its names, or else their count."""
     if len(parts) < room // 10:
         sizes = [extent(part) for part in parts]
         for width in (200, 90, 80, 70, 60, 50):
@@ -83,6 +84,14 @@ def listing(parts: list[Part], room: int) -> list[str]:
             if sum(len(line) + 1 for line in lines) <= room and len(set(names)) == len(names):
                 return lines
     paths = [part.name.rpartition("/")[0] for part in parts]
+    if len(parts) < room // 6 and any(paths):
+        by_folder: dict[str, list[str]] = {}
+        for part, path in zip(parts, paths, strict=True):
+            large = has_rows(part.value) or len(part.document.text) > _LARGE
+            by_folder.setdefault(path, []).append(part.name.rpartition("/")[2] + f" ({extent(part)})" * large)
+        lines = [f"{path}/: " * bool(path) + ", ".join(names) for path, names in by_folder.items()]
+        if sum(len(line) + 1 for line in lines) <= room:
+            return lines
     exact = Counter(paths)
     folders: Counter[str] = Counter()
     for depth in range(1, 6):

@@ -210,7 +210,8 @@ def _quotes(use: Use, item: Item, given: Any) -> list[ev.Citation]:
     checked = []
     for quote in (given if isinstance(given, list) else [given])[:4]:
         if isinstance(quote, str) and quote.strip():
-            citation = evidence.cite(use.runtime, {"ref": item.ref if item.span else "", "quote": quote})
+            cited = {"ref": item.ref if item.span else "", "quote": quote}
+            citation = evidence.cite(use.runtime, cited, anywhere=item.span is None)
             elsewhere = item.span and citation.span and not intersect([citation.span], [item.span])
             checked.append(ev.Citation(item.ref, quote, False) if elsewhere else citation)
     return checked
