@@ -39,7 +39,7 @@ class ParcelWriter(pickle.Pickler):
         return self._texts[id(obj)][1]
 
     def reducer_override(self, obj: Any) -> Any:
-        if callable(obj) or self._worker_has(obj):
+        if (type(obj) is datetime.datetime and obj.tzinfo is None) or callable(obj) or self._worker_has(obj):
             return NotImplemented
         # Pickle wants a call that rebuilds the object; this one hands back its stand-in.
         return list.pop, ([_stand_in(obj)],)
@@ -95,5 +95,11 @@ def _records(frame: Any) -> list[dict[Any, Any]]:
         while key in keys:
             key = f"{key}_"
         keys.append(key)
-    rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
-    return [dict(zip(keys, row, strict=True)) for row in rows]
+    columns = [_cells(column) for _, column in frame.items()]
+    return [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)] or [{} for _ in frame.index]
+
+
+def _cells(column: Any) -> list[Any]:
+    if str(column.dtype).startswith("datetime64") and column.dt.tz is None:  # no Timestamp is made for each row
+        return list(column.to_numpy("datetime64[us]").tolist())
+    return list(column.astype(object).where(column.notna().to_numpy(), None).tolist())
