@@ -140,7 +140,7 @@ ROWS = {
         for size in (1, 10, 100)
     },
     "again": Row("Running a finished notebook again, in a new process", again, "no request"),
-    "load": Row("%load_ext, or a peer's import", loading, "0.3 s"),
+    "load": Row("%load_ext, or a peer's import (all three put most imports off until the first run)", loading, "0.3 s"),
     "memory": Row(
         "Memory over a 100 MB context", memory, "one copy in the worker, under one more besides", portable=True
     ),
