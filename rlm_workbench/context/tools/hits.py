@@ -62,7 +62,7 @@ def show_hits(
     if 0 < len(missed) <= 40:
         display.say(f"No hit in: {names.listed(missed, 25)}")
     if shown < windows:
-        display.say(f"{shown} of {windows:,} shown; the value holds all. Narrow the pattern, or pass where=.")
+        display.say(f"{shown} of {windows:,} places shown; the value holds all. Narrow the pattern, or pass where=.")
 
 
 def _fair_share(corpus: Corpus, by_document: dict[int, list[Hit]], around: int, width: int) -> dict[int, list[Hit]]:
