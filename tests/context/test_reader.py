@@ -88,7 +88,7 @@ def test_grep_merges_windows():
 def test_a_flood_in_one_document_does_not_hide_the_others():
     shown = reader_of({"big.log": log(1, 9_000), "small.log": "one request handled\n"}).grep("handled")
     assert len(shown.value) == 9_001 and len(shown.text) < 6_000
-    assert "L1|one request handled" in shown.text and "L9000|" in shown.text and "of 9,001 shown" in shown.text
+    assert "L1|one request handled" in shown.text and "L9000|" in shown.text and "of 9,001 places" in shown.text
 
 
 def test_each_match_in_a_very_long_line_is_a_hit_with_a_window():
