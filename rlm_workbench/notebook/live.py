@@ -33,11 +33,12 @@ class LivePanels(anywidget.AnyWidget):
     _esm = assets.script(live=True)
     sheet = traitlets.Unicode(assets.style(live=True)).tag(sync=True)
     page = traitlets.Unicode(Panels(Room()).html()).tag(sync=True)
-    link = traitlets.Unicode().tag(sync=True)  # lets a snapshot find these panels
+    link = traitlets.Unicode().tag(sync=True)  # the comm's id, by which a snapshot finds these panels
     docked = traitlets.Bool(False).tag(sync=True)
 
     def __init__(self, run: Run, inbox: Inbox, stage: "Stage", docked: bool) -> None:
-        super().__init__(link=uuid.uuid4().hex, docked=docked, layout={"margin": "0"})
+        link = uuid.uuid4().hex
+        super().__init__(model_id=link, link=link, docked=docked, layout={"margin": "0"})
         self.run = weakref.ref(run)
         self.watched = False
         self._inbox, self._stage = inbox, stage
@@ -48,15 +49,14 @@ class LivePanels(anywidget.AnyWidget):
         self._waiting = False  # for a paste, in a cell that blocks
         self._pasted = False
         self._busy = False
-        self._comm_id = comm_id = self.model_id
-        inbox.handlers[comm_id] = self._receive
-        self.on_msg(lambda _, content, buffers: inbox.post(comm_id, content))
+        inbox.handlers[link] = self._receive
+        self.on_msg(lambda _, content, buffers: inbox.post(link, content))
         run.watchers.append(self._watch)
 
     def release(self) -> None:
         if (run := self.run()) and self._watch in run.watchers:
             run.watchers.remove(self._watch)
-        self._inbox.handlers.pop(self._comm_id, None)
+        self._inbox.handlers.pop(self.link, None)
         self.layout.close()
         self.close()
 

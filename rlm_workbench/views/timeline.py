@@ -1,16 +1,20 @@
 """The pass timeline: passes, turns and sub-calls over time, and spend against the budget."""
 
+import itertools
+import json
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rlm_workbench.engine.budget import Spend
 from rlm_workbench.engine.state import Call, State
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import UNSHOWN, Html, join, tag
 from rlm_workbench.views.traffic import Traffic
 
 _COLUMNS, _HEIGHT = 160, 30
+_METERS = ("Turns", "Sub-calls", "Tokens", "Spend", "Time")
 _MARKS = {"cached": "cache hit", "retry": "retry", "failed": "failed"}
 
 
@@ -91,7 +95,7 @@ def timeline_html(state: State, traffic: Traffic, now: float) -> Html:
             data_ends=",".join(f"{end / axis * 100:.1f}" for end in ends),
         ),
         tag("ul.plain", _plain(state, pass_ends, traffic)),
-        _meters(state, traffic.priced, now),
+        _meters(state, traffic, ends, now),
     )
 
 
@@ -147,22 +151,38 @@ def _plain(state: State, ends: list[float], traffic: Traffic) -> list[Html]:
     return rows
 
 
-def _meters(state: State, priced: bool, now: float) -> Html:
-    """What counts against the budget, which includes what is reserved for requests in flight."""
-    budget, spend = state.settings.budget, state.spend
-    amounts = [
-        ("Turns", spend.turns, budget.turns, "{:,}".format),
-        ("Sub-calls", spend.calls, budget.calls, "{:,}".format),
-        ("Tokens", spend.tokens, budget.tokens, wording.compact),
-        ("Spend", round(spend.dollars, 8) if priced else None, budget.dollars, wording.dollars),
-        ("Time", now - state.inherited_seconds, budget.seconds, wording.duration),
-    ]
-    meters = []
-    for name, used, limit, show in amounts:
-        share = min(used / limit, 1) if used and limit else 0
-        text = "unknown" if used is None else show(used) + ("" if limit is None else f" of {show(limit)}")
-        gauge = tag("span.gauge", tag("i.warn" if share >= 0.9 else "i", style=f"width:{share:.0%}"))
-        meters.append(
-            tag("span.meter", tag("span.quiet", f"{name} "), text, tag("samp", " | " * (name != "Time")), gauge)
+def _meters(state: State, traffic: Traffic, turn_ends: list[float], now: float) -> Html:
+    """What counts against the budget, reservations for requests in flight included; and the same after each turn."""
+    spends = itertools.accumulate(traffic.turns[turn.number].spend for turn in state.turns)
+    then = [_readings(state, traffic.priced, spend, end) for spend, end in zip(spends, turn_ends, strict=False)]
+    latest = _readings(state, traffic.priced, state.spend, now)
+    meters = (
+        tag(
+            "span.meter",
+            tag("span.quiet", f"{name} "),
+            tag("span", text),
+            tag("samp", " | " * (name != _METERS[-1])),
+            tag("span.gauge", tag("i.warn" if share >= 90 else "i", style=f"width:{share}%")),
         )
-    return tag("div.meters", meters)
+        for name, (text, share) in zip(_METERS, latest, strict=True)
+    )
+    return tag("div.meters", meters, data_readings=json.dumps([latest, *then], separators=(",", ":")))
+
+
+def _readings(state: State, priced: bool, spend: Spend, at: float) -> list[tuple[str, int]]:
+    """For each meter, its text and the percentage of its limit."""
+    budget = state.settings.budget
+    amounts = [
+        (spend.turns, budget.turns, "{:,}".format),
+        (spend.calls, budget.calls, "{:,}".format),
+        (spend.tokens, budget.tokens, wording.compact),
+        (round(spend.dollars, 8) if priced else None, budget.dollars, wording.dollars),
+        (max(at - state.inherited_seconds, 0), budget.seconds, wording.duration),
+    ]
+    return [
+        (
+            "unknown" if used is None else show(used) + ("" if limit is None else f" of {show(limit)}"),
+            round(100 * min(used / limit, 1)) if used and limit else 0,
+        )
+        for used, limit, show in amounts
+    ]

@@ -5,6 +5,7 @@ from array import array
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from rlm_workbench.engine.budget import Spend
 from rlm_workbench.engine.state import Call, State
 
 
@@ -13,6 +14,7 @@ class TurnCalls:
     roots: list[Call] = field(default_factory=list)
     subs: list[Call] = field(default_factory=list)
     children: dict[str, None] = field(default_factory=dict)  # an ordered set
+    spend: Spend = field(default_factory=Spend)  # of the calls that have ended
     # Of the sub-calls that have ended:
     ended: int = 0
     cached: int = 0
@@ -51,6 +53,8 @@ class Traffic:
     def _count(self, call: Call) -> None:
         ended, turn = call.ended, self.turns[call.turn]
         assert ended is not None
+        if not call.inherited:
+            turn.spend += call.spend
         if call.retries:
             self._retried.append(call)
         if ended.source == "cache":

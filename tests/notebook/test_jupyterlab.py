@@ -1,4 +1,4 @@
-"""The panels in real JupyterLab. The tests share one server and, but for the last two, one kernel."""
+"""The panels in real JupyterLab. The tests share one server and, until one restarts it, one kernel."""
 
 import asyncio
 import re
@@ -34,7 +34,7 @@ def lab(opened, server):
     opened.errors.clear()
     yield opened
     opened.command("notebook:interrupt-kernel")
-    assert not [error for error in opened.errors if "/static/lab/" not in error]
+    assert not [error for error in opened.errors if "/static/lab/" not in error and "[anywidget] Failed" not in error]
 
 
 def start(lab, *cells):
@@ -113,7 +113,9 @@ def test_hover_click_and_keys_link_the_panels(lab):
     expect(tile(panels, "gym")).to_have_class("")
     expect(tile(panels, "bakery")).to_have_class(re.compile("noted"))
     expect(panels.locator(".lane .asking.later")).to_have_count(2)
+    expect(panels.locator(".meter").first).to_contain_text("Turns 1 of 30")
     press(panels, "Latest")
+    expect(panels.locator(".meter").first).to_contain_text("Turns 3 of 30")
     panels.get_by_label("Filter the notes").press_sequentially("disputed")
     expect(panels.locator(".note:visible")).to_have_count(1)
 
@@ -192,6 +194,27 @@ def test_pause_and_interrupt_hold_a_run_that_then_goes_on(lab, server):
     press(panels, "Finish")
     expect(panels.locator(".answer")).to_contain_text("20")
     expect(lab.output(2)).to_have_text("")
+
+
+def test_panels_that_load_too_slowly_for_anywidget_still_work(lab):
+    expired = "() => ({ addEventListener: (_, giveUp) => giveUp() })"
+    lab.page.evaluate(f"() => {{ window.timeout = AbortSignal.timeout; AbortSignal.timeout = {expired}; }}")
+    try:
+        panels = start(lab, STORY.format("--step"))
+    finally:
+        lab.page.evaluate("() => { AbortSignal.timeout = window.timeout; }")
+    press(panels, "Run cell")
+    expect(panels.locator(".note")).to_have_count(1)
+    assert any("Failed to initialize" in error for error in lab.errors)
+
+
+def test_quick_magics_in_a_row_each_keep_their_moment(lab):
+    lab.write(STORY.format("--step"), "%rlm step", "%rlm step", "%rlm finish")
+    lab.run_all()
+    expect(lab.output(3).locator(".rlm.live .answer")).to_be_visible()
+    for index in range(3):
+        expect(lab.output(index).locator("details.turn")).to_have_count(index + 1)
+        expect(button(lab.output(index), "Run cell")).to_have_count(0)
 
 
 def test_a_fork_from_the_selected_turn_appears_below(lab, server):

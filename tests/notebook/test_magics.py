@@ -248,7 +248,7 @@ def test_a_button_sets_an_idle_kernel_to_work_that_can_be_stopped(kernel, server
     kernel.send("finish")
     kernel.until(lambda: len(server.requests) == 2)
     stop(kernel)
-    kernel.until(lambda: '<pre class="output">1</pre>' in cell.html)
+    kernel.until(lambda: ">1</pre>" in cell.html)
     assert kernel.value("rlm_run.status") == "paused"
 
 

@@ -30,7 +30,7 @@ def chromium():
     path = next(filter(None, map(shutil.which, _BROWSERS)), None)
     if path is None:
         pytest.skip(f"No browser to drive: none of {', '.join(_BROWSERS)} is on PATH.")
-    expect.set_options(timeout=int(os.environ.get("T", 40_000)))
+    expect.set_options(timeout=40_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
         yield browser

@@ -12,13 +12,20 @@ class Bridge {
     model.on("msg:custom", (message) => this.receive(message));
     model.on("comm_live_update", () => this.close());
     this.adopt = ({ detail: snapshot }) => {
-      this.mount((host) => snapshot.host.replaceWith(host), "inline").passages = snapshot.passages;
+      if (this.parts.head) this.mount((host) => snapshot.host.replaceWith(host), "inline").passages = snapshot.passages;
     };
     addEventListener(`rlm-snapshot-${model.get("link")}`, this.adopt);
     if (model.get("docked") && !document.getElementById("rlm-dock")) {
       document.head.append(make("style", { id: "rlm-dock" }, "#jp-right-stack > .jupyterlab-sidecar { min-width: min(420px, 36vw) }"));
     }
-    model.send({ ask: "hello" });
+    this.greet();
+  }
+
+  async greet() {
+    // On a page that took 2 s to load this module, anywidget drops every message. So read the comm itself.
+    const widget = await Promise.resolve(this.model.widget_manager?.get_model(this.model.get("link"))).catch(() => null);
+    widget?.comm?.on_msg(({ content: { data } }) => data.method === "custom" && this.receive(data.content));
+    this.model.send({ ask: "hello" });
   }
 
   /** Put a view on the page. One that has just left it is used again, with its selection, scrolling and focus. */

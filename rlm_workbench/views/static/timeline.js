@@ -21,7 +21,13 @@ export class Timeline {
       chip.ariaPressed = Number(chip.value) === (turn ?? 0);
     }
     for (const item of all(root, ".lane [data-turn], .turn[data-turn]")) item.classList.toggle("later", item.dataset.turn > (turn ?? Infinity));
-    const lanes = root.querySelector(".lanes");
-    lanes?.style.setProperty("--until", `${lanes.dataset.ends.split(",")[turn - 1] ?? 100}%`);
+    const [lanes, meters] = all(root, ".lanes, .meters");
+    if (!lanes) return;
+    lanes.style.setProperty("--until", `${lanes.dataset.ends.split(",")[turn - 1] ?? 100}%`);
+    JSON.parse(meters.dataset.readings)[turn ?? 0]?.forEach(([text, share], index) => {
+      const meter = meters.children[index];
+      meter.children[1].firstChild.data = text;
+      meter.querySelector("i").style.width = `${share}%`;
+    });
   }
 }
