@@ -56,12 +56,15 @@ def _uncovered(runtime: Runtime) -> Iterator[tuple[str, str]]:
 
 
 def _spot_checks_short(state: State, wanted: int) -> int:
-    """A result is checked once the root has read its source in a turn whose output it then saw."""
+    """A result is checked once its source was read in an earlier turn: by the user, or by a root that then saw it."""
     items = {item.span: wave.turn for wave in reversed(state.waves) for item in wave.items if item.span}
     if not wanted or not items:
         return 0
-    turns = state.turns[min(items.values()) - 1 : -1]
-    read = intersect(merge([span for turn in turns for tool in turn.tools for span in tool.read]), state.spans("root"))
+    read, seen = [], state.spans("root")
+    for turn in state.turns[min(items.values()) - 1 : -1]:
+        spans = merge([span for tool in turn.tools for span in tool.read])
+        read += spans if turn.by == "user" else intersect(spans, seen)
+    read = merge(read)
     return max(0, min(wanted, len(items)) - sum(bool(intersect([span], read)) for span in items))
 
 

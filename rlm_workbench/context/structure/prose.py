@@ -18,12 +18,13 @@ _CLOCK = r"[\[(]?\d{1,2}(?::\d\d){1,2}(?:\.\d+)?[\])]?"
 _NAME = r"[^\W\d_a-z][\w.'’-]{0,30}(?: [\w.'’()-]{1,30}){0,4}?"
 _TURN = re.compile(rf"^(?:{_CLOCK} +)?(?P<speaker>{_NAME})(?: {_CLOCK})?(?::\s|：)", re.MULTILINE)
 _FIELD = re.compile(r"address|attention|attn|by|date|e-?mail|fax|its|name|note|phone|source|title", re.IGNORECASE)
-_DIVISIONS = "Annex|Appendix|Article|Attachment|Book|Chapter|Exhibit|Part|Schedule"
+_DIVISIONS = "Addendum|Amendment|Annex|Appendix|Article|Attachment|Book|Chapter|Exhibit|Part|Schedule"
 _DIVISION = f"{_DIVISIONS}|{_DIVISIONS.upper()}"
 _NUMBER = r"(?:(?:Section|SECTION|Clause|§)[ \xa0]*)?(?P<number>\d{1,3}(?:\.\d{1,3}){0,4})"
 _OPENING = r"(?=[\"“\[]?[^\W\d_a-z])"
 _CLAUSE = re.compile(
-    rf"^[ \t\xa0]*+(?:(?P<division>(?:{_DIVISION})[ \xa0]+(?:\d{{1,3}}|[IVXLC]{{1,7}}|[A-Z])\b)(?![.,]\d|,| +[a-z(])"
+    rf"^[ \t\xa0]*+(?:(?P<division>(?:{_DIVISION})[ \xa0]+(?:N[Oo]\. ?)?(?:\d{{1,3}}|[IVXLC]{{1,7}}|[A-Z])\b)"
+    rf"(?![.,]\d|,| +[a-z(])"
     rf"|{_NUMBER}(?P<stop>[.):]?)(?:[ \t\xa0]+|(?<=\.)|(?=[\"“]|[A-Z][a-z])){_OPENING})",
     re.MULTILINE,
 )
