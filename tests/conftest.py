@@ -11,9 +11,9 @@ def own_folder(tmp_path, monkeypatch):
     """Each test works in an empty folder, and sees none of the developer's keys or settings."""
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):
-        if name.startswith("RLM_") or name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")):
-            if not name.startswith("RLM_TEST_"):
-                monkeypatch.delenv(name)
+        setting = name.startswith("RLM_") and not name.startswith("RLM_TEST_")
+        if setting or name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")):
+            monkeypatch.delenv(name)
 
 
 @pytest.fixture

@@ -119,7 +119,8 @@ class Driver:
         journal, state = self.journal, self.journal.state
         with self.holding():
             self.store()
-            resting = ev.StatusChanged(state.status, state.reason) if state.ended else ev.StatusChanged("paused")
+            ending = ev.StatusChanged(state.status, state.reason) if state.ended else None  # for the user's own cell
+            resting = ev.StatusChanged("paused")
             journal.start_clock()
             journal.append(ev.StatusChanged("running"))
             try:
@@ -135,7 +136,7 @@ class Driver:
                 resting = ev.StatusChanged("paused", f"{cause}. The work is kept; finish() goes on.")
                 raise
             finally:
-                self._come_to_rest(resting)
+                self._come_to_rest(ending or resting)
 
     def _come_to_rest(self, resting: ev.StatusChanged) -> None:
         journal, state = self.journal, self.journal.state

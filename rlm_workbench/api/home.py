@@ -23,7 +23,7 @@ def home() -> Path:
 def new_identity() -> tuple[str, str]:
     """A run's id, and the time at which it was created."""
     now = datetime.now(UTC)
-    return f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}", now.isoformat(timespec="seconds")
+    return f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}{secrets.token_hex(2)}", now.isoformat(timespec="seconds")
 
 
 def keep(journal: Journal) -> None:

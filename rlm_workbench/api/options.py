@@ -42,7 +42,7 @@ class Setup(NamedTuple):
 
 
 def combined(base: Options, changes: Options) -> Options:
-    """`changes` over `base`. An endpoint or key never passes to another provider's model."""
+    """`changes` over `base`. An endpoint never passes to another provider's model, nor a key to another endpoint."""
     for name in changes.keys() - set(OPTIONS.split()):
         near = difflib.get_close_matches(name, OPTIONS.split(), 1)
         field = name.removeprefix("max_")
@@ -52,11 +52,14 @@ def combined(base: Options, changes: Options) -> Options:
             + (f"Use budget=rlm.Budget({field}=...)." if hasattr(Budget, field) else remedy)
         )
     changes, base = {name: value for name, value in changes.items() if value is not None}, dict(base)
-    if "model" in changes and base.get("model") and _provider(changes["model"]) != _provider(base["model"]):
-        dropped = ["api_base", "api_key"] + ["sub_model"] * (
-            _provider(base.get("sub_model", "")) == _provider(base["model"])
-        )
-        base = {name: value for name, value in base.items() if name not in dropped}
+    moved = "model" in changes and base.get("model") and _provider(changes["model"]) != _provider(base["model"])
+    rehomed = "api_base" in changes and base.get("api_base") not in (None, changes["api_base"])
+    if "model" in changes and base.get("sub_model") == base.get("model"):
+        base.pop("sub_model", None)
+    if moved and base.get("sub_model"):  # it stays where it was, or the new provider would get its prompts
+        base["sub_model"] = _models(base)[1]
+    for name in ["api_base", "api_key"] if moved else ["api_key"] if rehomed else []:
+        base.pop(name, None)
     if isinstance(changes.get("budget"), Mapping) and (earlier := base.get("budget")):
         changes["budget"] = {**(vars(earlier) if isinstance(earlier, Budget) else earlier), **changes["budget"]}
     return base | changes
@@ -76,6 +79,8 @@ def set_up(options: Options, context: Context, offline: bool = False) -> Setup:
         raise Error(f"depth must be 1, 2, 3 or 4, not {depth!r}.")
     if strategy not in STRATEGIES:
         raise Error(f"There is no strategy {strategy!r}. Choose {', '.join(STRATEGIES)}.")
+    if type(options.get("sample", 0)) is not int:
+        raise Error(f"sample must be a whole number, not {options['sample']!r}.")
     if not isinstance(options.get("cache", True), bool):
         raise Error(f"cache must be True or False, not {options['cache']!r}.")
     for name in context.variables.keys() & {*TOOLS, *DELEGATING}:
@@ -98,13 +103,18 @@ def set_up(options: Options, context: Context, offline: bool = False) -> Setup:
     return Setup(settings, contract, shape, tools, root, sub)
 
 
-def _clients(options: Options, context: Context) -> tuple[Client, Client]:
+def _models(options: Options) -> tuple[Model, Model]:
     model, sub_model = options.get("model"), options.get("sub_model")
     access = options.get("api_base"), options.get("api_key")
     root, sub = resolve(model, sub_model, *access)
     if root.name == "manual" or root.name.startswith("recorded:"):
         # An endpoint can only be meant for the sub-model. RLM_SUB_MODEL must not make such a run send text away.
         sub = resolve(sub_model, sub_model, *access)[0] if sub_model else root if model else sub
+    return root, sub
+
+
+def _clients(options: Options, context: Context) -> tuple[Client, Client]:
+    root, sub = _models(options)
     first = _client(root, options, context)
     return first, first if sub == root else _client(sub, options, context)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -146,11 +147,9 @@ class Results:
 
     def to_notebook(self, path: PathLike) -> Path:
         """Write a notebook whose cells run again, in the sandbox."""
-        import nbformat
-
         from rlm_workbench.views.notebook import to_notebook
 
-        return self._write(path, lambda state: str(nbformat.writes(to_notebook(state, self.context))))
+        return self._write(path, lambda state: json.dumps(to_notebook(state, self.context), indent=1) + "\n")
 
     def __repr__(self) -> str:
         from rlm_workbench.views.snapshot import snapshot_text
@@ -171,7 +170,7 @@ class Results:
         answer, shape = self.journal.state.answer, self._shape()
         value = decode(answer.answer) if answer else None
         with contextlib.suppress(ValueError):  # the type may have been changed since this answer was given
-            return shape.fit(value) if shape else value
+            return shape.fit(value) if shape and shape.is_python_type else value
         return value
 
     def _write(self, path: PathLike, text_of: Callable[[State], str]) -> Path:

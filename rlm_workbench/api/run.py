@@ -228,10 +228,15 @@ class Run(Results):
     def _changed(self, changes: Options) -> Options:
         """A journal's model names are used only at an endpoint that the caller gives, never at a provider's own."""
         options, stored = combined(self._options, changes), self.journal.state.settings
-        if not self._connected and "model" not in options and (options.get("api_base") or stored.model == "manual"):
+        if self._connected:
+            return options
+        if "model" not in options and (options.get("api_base") or stored.model == stored.sub_model == "manual"):
             options["model"] = stored.model
-        same = options.get("model") == stored.model and stored.model.split("/")[0] == stored.sub_model.split("/")[0]
-        return {"sub_model": stored.sub_model} | options if same and not self._connected else options
+        if options.get("model") and "sub_model" not in options and stored.sub_model != stored.model:
+            if not (options.get("api_base") and stored.model.split("/")[0] == stored.sub_model.split("/")[0]):
+                raise Error(f"This run had a sub-model of its own, {stored.sub_model}. To go on, pass sub_model= too.")
+            options["sub_model"] = stored.sub_model
+        return options
 
     def _branch(self, turn: int, question: str, changes: Options) -> Run:
         self._live().lay_out()
@@ -242,6 +247,8 @@ class Run(Results):
             options.pop("answer_type", None)
         journal = Journal(self.journal.through(turn))
         journal.close_open_calls()
+        if not question and journal.state.question != self.question:  # forked from before its own question was asked
+            question = self.question
         journal.append(ev.Forked(*new_identity(), question))
         setup = set_up(options, self.context, offline=True)
         driver = Driver(journal, self.context, Reader(self.context), options, setup)

@@ -82,6 +82,8 @@ def rows_of(value: Any) -> tuple[str, list[str]]:
     if frame.index.name is not None or frame.index.dtype.kind not in "iu":
         names.insert(0, "/".join(str(name or "index") for name in frame.index.names))
         columns.insert(0, frame.index.to_series())
+    # astype would decode bytes, which need not be text.
+    columns = [column.map(str, na_action="ignore") if column.dtype == object else column for column in columns]
     cells = [column.astype(str).where(column.notna().to_numpy(), "").tolist() for column in columns]
     return " | ".join(map(str, names)), list(map(" | ".join, zip(*cells, strict=True)))
 

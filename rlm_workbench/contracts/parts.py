@@ -90,6 +90,8 @@ class _Loader(yaml.BaseLoader):
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         seen = set()
         for key, _ in node.value:
+            if not key.style and key.value in ("", "null", "~"):
+                raise yaml.MarkedYAMLError(problem="a field has no name", problem_mark=key.start_mark)
             if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
             seen.add(str(key.value))

@@ -7,7 +7,7 @@ from typing import Any
 
 from rlm_workbench.context import Span, merge, size, subtract
 from rlm_workbench.engine import events as ev
-from rlm_workbench.engine import rules
+from rlm_workbench.engine import reserve, rules
 from rlm_workbench.engine.conversation import output_chars
 from rlm_workbench.engine.digest import digest
 from rlm_workbench.engine.runtime import Runtime
@@ -32,8 +32,9 @@ _STRAY_CHARS = 300  # of text from outside the scope; less may be boilerplate th
 class Cell:
     """A call that the journal already holds is answered from there, so nothing with a cost or effect runs twice."""
 
-    def __init__(self, runtime: Runtime, turn: Turn, tools: dict[str, Tool]) -> None:
-        self.runtime, self.turn, self.tools = runtime, turn, tools
+    def __init__(self, runtime: Runtime, turn: Turn, tools: dict[str, Tool], doubt: str = "") -> None:
+        """`doubt` says why the variables may not be what the cell's author takes them for."""
+        self.runtime, self.turn, self.tools, self.doubt = runtime, turn, tools, doubt
         self.differs = False
         self._count = 0
         self._host_seconds = self._longest = 0.0
@@ -50,6 +51,8 @@ class Cell:
             self.differs |= bool(recorded and recorded.key != key)
             if recorded is None or recorded.name != call.name:
                 raise EndCell
+            if recorded.key != key and recorded.value is not None:
+                raise ToolError("The recorded result is for other arguments.")
         elif recorded is None or recorded.key != key:
             return self._live(call, Use(self.runtime, self.turn, index, call.printed), key)
         if self.tools.get(call.name) in _READING and recorded.error is None and not recorded.ends:
@@ -64,8 +67,10 @@ class Cell:
         self._check_time(use.index)
         value = stored = shown = error = None
         try:
-            if use.bound:
+            if use.bound and not (use.last and tool is submitting.SUBMIT):
                 rules.check_action(runtime, call.name)
+            if self.doubt and tool is submitting.SUBMIT:
+                raise Refusal("rebuilt", "Check the variables that the answer rests on, then call SUBMIT again.")
             value = self._invoke(call, use)
             if isinstance(value, Displayed):
                 value, shown = value.value, value.text
@@ -79,13 +84,11 @@ class Cell:
         except Halt:
             raise
         except Exception as problem:  # the arguments are a model's, and the user's tools can fail in any way
-            error, use.ends = (
-                str(problem) if isinstance(problem, Error) else f"{type(problem).__name__}: {problem}",
-                False,
-            )
+            error = str(problem) if isinstance(problem, Error) else f"{type(problem).__name__}: {problem}"
+            use.ends = False
         called = ev.ToolCalled(
             self.turn.number, use.index, call.name, key, stored, None if tool in _READING else shown, error,
-            use.ends, use.remarks, use.matched, use.searched, use.read,
+            use.ends, use.remarks, use.matched, use.searched, use.read, [] if use.ends else use.calls,
         )  # fmt: skip
         runtime.log(called)
         if tool in _READING or tool in _NOTING or error:
@@ -118,6 +121,9 @@ class Cell:
         The longest call is let off: it may have built an index.
         """
         seconds = self.runtime.budget.cell_seconds
+        if reserve.seconds_left(self.runtime) <= 0:
+            self._overran = f"The cell was stopped: {reserve.out_of_time(self.runtime)}."
+            raise EndCell
         if self._host_seconds - self._longest > seconds or index >= MOST_TOOL_CALLS:
             self._overran = f"The cell was stopped after {index:,} tool calls, at its limit of {seconds:g} s."
             raise EndCell
@@ -126,15 +132,14 @@ class Cell:
         for piece in slices if not self.runtime.child else ():
             self.runtime.reader.hint(piece.variable, piece.key, piece.start, piece.stop)
 
-    def result(self, outcome: Outcome, remarks: list[str]) -> ev.CellRan:
+    def result(self, outcome: Outcome) -> ev.CellRan:
         runtime, turn = self.runtime, self.turn
         self._hint(outcome.slices)
         output = _cut(outcome.output, outcome.omitted, output_chars(runtime))
         if turn.by == "model" and self._strays(output, bool(outcome.used)):
             output = ""
-        remarks = [*remarks, *dict.fromkeys(remark for tool in turn.tools[: self._count] for remark in tool.remarks)][
-            :12
-        ]
+        said = [self.doubt, *(remark for tool in turn.tools[: self._count] for remark in tool.remarks)]
+        remarks = list(filter(None, dict.fromkeys(said)))[:12]
         if outcome.restored:
             remarks.append(f"Your cell changed {', '.join(outcome.restored)}. The original is back; use another name.")
         if outcome.killed:

@@ -69,7 +69,10 @@ DELEGATING: dict[str, Tool] = {"rlm_query": rlm_query, "rlm_query_batched": rlm_
 
 
 def _child(use: Use, index: int, question: str, where: Any, tick: Any) -> Runtime:
-    parent, contract = use.runtime, Contract.load("default")
+    parent = use.runtime
+    contract = Contract.load("default").change(
+        actions=sorted({*parent.contract.actions_of(rules.card(parent)), "submit"})
+    )
     spans, variables, description = _part(use, where)
     # The name is the same when an interrupted cell runs again, so the child goes on where it stopped.
     name = f"{use.turn.number}.{use.index + 1}.{index + 1}-{digest(question, spans)[:4]}"
@@ -101,7 +104,7 @@ def _part(use: Use, where: Any) -> tuple[list[Span] | None, dict[str, Any] | Non
     """The child's spans, its variables and its map."""
     parent, context = use.runtime, use.runtime.context
     if where is None:
-        return parent.child_spans, parent.child_variables, parent.state.started.map
+        return use.scope(), parent.child_variables, parent.state.started.map
     try:
         spans = merge(context.select(where))
         texts = {context.ref(span): context.text(span) for span in context.select(where)}

@@ -44,7 +44,7 @@ class Citation:
 
 @dataclass(frozen=True)
 class Examined:
-    """What `llm_map` found in one item."""
+    """What `llm_map` found in one item. For text that is not the context's, `ref` is a digest of it."""
 
     ref: str
     span: Span | None
@@ -208,6 +208,7 @@ class ToolCalled(Event):
     matched: list[Span] = field(default_factory=list)
     searched: list[Span] = field(default_factory=list)
     read: list[Span] = field(default_factory=list)
+    calls: list[int] = field(default_factory=list)  # the sub-calls whose replies it gave to the cell
 
 
 @dataclass(frozen=True)

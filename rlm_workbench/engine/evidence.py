@@ -12,6 +12,7 @@ from rlm_workbench.errors import Error
 
 MOST_CITATIONS = 1000
 _MOST_PROSE_REFS = 200
+_QUOTED = r'["“«]([^"“”«»\n]{12,600})["”»]'
 
 
 def cite(runtime: Runtime, given: Any, anywhere: bool = True) -> Citation:
@@ -53,11 +54,13 @@ def _pointer(runtime: Runtime, ref: str, span: Span | None, claim: str = "") -> 
 
 
 def in_prose(runtime: Runtime, answer: Any, cited: list[Citation]) -> list[Citation]:
-    """The refs written in an answer's text, each with the quote that stands just before it, if any."""
+    """The refs written in an answer's text, each with the quote that stands beside it, if any."""
     prose, found = "\n".join(_texts(answer)), []
     covered = [citation.span for citation in cited if citation.verified and citation.span]
     for written, span in list(dict(find_refs(runtime.context, prose)).items())[:_MOST_PROSE_REFS]:
-        quotes = re.findall(rf'["“]([^"“”\n]{{12,600}})["”][\s,]*[(\[]`?{re.escape(written)}(?![\w-])', prose)
+        ref = rf"`?{re.escape(written)}(?![\w-])`?"
+        beside = rf"{_QUOTED}[\s,]*[(\[—–-]\s*(?:see |at |in )?{ref}|{ref}\)?(?::| says:?| reads:?| states:?) {_QUOTED}"
+        quotes = [before or after for before, after in re.findall(beside, prose)]
         checked = [cite(runtime, {"ref": written, "quote": quote}) for quote in quotes]
         found += [
             citation

@@ -38,11 +38,11 @@ def ledger(state: State, things: list[tuple[str, Span]]) -> list[Entry]:
     said: list[tuple[float, str, Finding, list[Span]]] = [
         (wave.at, "llm_map", status, merge([item.span for item in wave.items if item.span and item.status == status]))
         for wave in state.waves
+        if wave.turn >= state.first_turn
         for status in ("no", "yes")
     ]
-    verdicts = [
-        note for note in state.kept_notes if note.kind == VERDICT and note.fields.get("status") in ("yes", "no")
-    ]
+    notes = [note for note in state.kept_notes if note.kind == VERDICT and note.at >= state.asked_at]
+    verdicts = [note for note in notes if note.fields.get("status") in ("yes", "no")]
     said += [(note.at, "note", note.fields["status"], merge(note.spans)) for note in verdicts]
     yes: list[Span] = []
     settled: list[Span] = []

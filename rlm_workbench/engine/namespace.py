@@ -8,13 +8,15 @@ from rlm_workbench.engine.runtime import Runtime
 from rlm_workbench.engine.state import Turn
 from rlm_workbench.sandbox import Sandbox, open_sandbox
 
+_LONGEST_REPLAY = 600  # seconds
+
 
 class Namespace:
     def __init__(self, runtime: Runtime, tools: dict[str, Tool]) -> None:
         self.runtime, self.tools = runtime, tools
         self._sandbox: Sandbox | None = None
         self._through = 0  # the last turn whose cell the sandbox has run
-        self._differing: list[int] = []
+        self._differing: set[int] = set()
 
     def warm(self) -> Sandbox:
         """Start the worker without waiting for it."""
@@ -41,22 +43,24 @@ class Namespace:
                 return sandbox
 
     def _replay(self, sandbox: Sandbox, turn: Turn) -> bool:
-        assert turn.ran
+        assert turn.ran and turn.cell
         cell, seconds = Cell(self.runtime, turn, self.tools), self.runtime.budget.cell_seconds
+        if not turn.ran.error:  # it finished once, so neither a lower limit nor a busier machine should stop it now
+            seconds = 2 * max(seconds, min(turn.ran.at - turn.cell.at, _LONGEST_REPLAY))
         outcome = sandbox.run(turn.code or "", cell, seconds=seconds, tick=self.runtime.tick)
-        if cell.differs or outcome.killed or digest(outcome.output) != turn.ran.digest:
-            self._differing.append(turn.number)
+        if cell.differs or (outcome.error and not turn.ran.error) or digest(outcome.output) != turn.ran.digest:
+            self._differing.add(turn.number)
         return not outcome.killed
 
     def run(self, turn: Turn) -> ev.CellRan:
         runtime, sandbox = self.runtime, self.ready()
-        cell = Cell(runtime, turn, self.tools)
+        differing = ", ".join(map(str, sorted(self._differing)))
+        rebuilt = f"The variables were rebuilt by running the cells again, and turn {differing} came out differently."
+        cell = Cell(runtime, turn, self.tools, rebuilt if differing else "")
         seconds = max(0.05, min(runtime.budget.cell_seconds, reserve.seconds_left(runtime)))
         outcome = sandbox.run(turn.code or "", cell, seconds=seconds, tick=runtime.tick)
-        self._through = turn.number
-        differing, self._differing = ", ".join(map(str, sorted(set(self._differing)))), []
-        rebuilt = f"The variables were rebuilt by running the cells again, and turn {differing} came out differently."
-        return cell.result(outcome, [rebuilt] if differing else [])
+        self._through, self._differing = turn.number, set()
+        return cell.result(outcome)
 
     def close(self) -> None:
         sandbox, self._sandbox, self._through = self._sandbox, None, 0

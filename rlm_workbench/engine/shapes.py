@@ -1,7 +1,9 @@
 """The shapes that answers and sub-call replies must have: Python types and JSON schemas."""
 
+import contextlib
 import json
 import re
+import types
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +12,7 @@ import regex
 
 from rlm_workbench.contracts import FieldType
 from rlm_workbench.errors import Error
-from rlm_workbench.sandbox import encode
+from rlm_workbench.sandbox import decode, encode
 
 TABLE = {"type": "array", "items": {"type": "object"}, "title": "DataFrame"}
 _JSON_TYPES = {
@@ -21,7 +23,7 @@ _JSON_TYPES = {
     "list": "array",
     "dict": "object",
 }
-_KEYWORDS = {"properties", "enum", "anyOf", "oneOf", "allOf", "$ref", "const"}
+_KEYWORDS = {"properties", "enum", "anyOf", "oneOf", "allOf", "$ref", "const", "$schema", "$defs"}
 _FENCED = re.compile(r"```\w*\s*(.*?)```", re.S)
 
 
@@ -35,14 +37,12 @@ class Shape:
     @classmethod
     def of(cls, wanted: Any) -> "Shape":
         """The shape for the user's `answer_type`."""
-        if isinstance(wanted, dict):
-            return cls(wanted)
+        if isinstance(wanted, dict | str | list):
+            return cls.written(wanted)
         if getattr(wanted, "__name__", type(wanted).__name__) == "DataFrame":
             if isinstance(wanted, type):
                 return cls(TABLE)
             return cls(TABLE | {"items": {"type": "object", "required": list(map(str, wanted.columns))}})
-        if isinstance(wanted, str):
-            return cls.written(wanted)
         try:
             adapter = pydantic.TypeAdapter(wanted)
             return cls(adapter.json_schema(), adapter)
@@ -59,10 +59,14 @@ class Shape:
 
     @classmethod
     def of_fields(cls, fields: dict[str, str]) -> "Shape":
-        types = {name: FieldType.parse(spec) for name, spec in fields.items()}
-        required = [name for name, field in types.items() if not field.optional]
-        properties = {name: field.schema() for name, field in types.items()}
+        typed = {name: FieldType.parse(spec) for name, spec in fields.items()}
+        required = [name for name, field in typed.items() if not field.optional]
+        properties = {name: field.schema() for name, field in typed.items()}
         return cls({"type": "object", "properties": properties, "required": required})
+
+    @property
+    def is_python_type(self) -> bool:
+        return self._adapter is not None
 
     @property
     def fields(self) -> list[str]:
@@ -88,18 +92,27 @@ class Shape:
         try:
             return self._fit(json.loads(text))
         except json.JSONDecodeError:
-            bare = text.strip().rstrip(".")
-            literal = {"true": True, "false": False}.get(bare.lower(), bare)
-            return self._fit(next(json_values(text), literal) if self.schema.get("type") != "string" else text.strip())
+            text = text.strip()
+        if self.schema.get("type") == "string":
+            return self._fit(text)
+        values = list({json.dumps(value): value for value in json_values(text)}.values())
+        if len(values) > 1:
+            raise ValueError("it holds more than one JSON value")
+        if text.startswith(("[", "{")):
+            json.JSONDecoder(strict=False).raw_decode(text)  # a piece of a broken value is not the answer
+        bare = text.rstrip(".")
+        return self._fit(values[0] if values else {"true": True, "false": False}.get(bare.lower(), bare))
 
-    def store(self, value: Any) -> Any:
-        """A value that fits, as data for the journal."""
+    def store(self, given: Any) -> Any:
+        """What was given, as data for the journal from which `fit` makes the same value again."""
+        value = self.fit(given)
         if self._adapter is None:
             return encode(value)
-        try:
-            return encode(self._adapter.dump_python(value, by_alias=True))
-        except Error:
-            return self._adapter.dump_python(value, by_alias=True, mode="json")
+        with contextlib.suppress(ValueError, Error):  # a model's validators may convert, and its aliases rename
+            tidy = encode(self._adapter.dump_python(value, by_alias=True))
+            if self.fit(decode(tidy)) == value:
+                return tidy
+        return encode(given)
 
     def _fit(self, value: Any) -> Any:
         if self.schema.get("title") == "DataFrame":
@@ -144,10 +157,18 @@ def json_values(text: str) -> Iterator[Any]:
             yield value
 
 
+def table_rows(table: Any) -> list[dict[Any, Any]]:
+    """A dict for each row. An index that says something, as after a groupby, becomes a column."""
+    numbered = table.index.names == [None] and table.index.dtype.kind == "i"
+    return list(table.reset_index(drop=numbered, allow_duplicates=True).to_dict("records"))
+
+
 def _plain(value: Any, lists: bool = False) -> Any:
     """Arrays and tables as lists. JSON schema also knows no tuple or set."""
     if hasattr(value, "columns"):
-        return value.to_dict("records")
+        return table_rows(value)
+    if hasattr(value, "to_dict") and not (value.index.names == [None] and value.index.dtype.kind == "i"):
+        return value.to_dict()  # a labelled Series
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, dict):
@@ -158,9 +179,16 @@ def _plain(value: Any, lists: bool = False) -> Any:
 
 
 def _expand(schema: Any) -> dict[str, Any]:
+    if isinstance(schema, type | types.GenericAlias):
+        schema = str(schema) if isinstance(schema, types.GenericAlias) else schema.__name__
     if isinstance(schema, dict):
         kinds = schema.get("type")
-        if _KEYWORDS & schema.keys() or isinstance(kinds, list) or kinds in [*_JSON_TYPES.values(), "null"]:
+        if (
+            not schema
+            or _KEYWORDS & schema.keys()
+            or isinstance(kinds, list)
+            or kinds in [*_JSON_TYPES.values(), "null"]
+        ):
             return schema
         properties = {str(name): _expand(inner) for name, inner in schema.items()}
         return {"type": "object", "properties": properties, "required": list(properties)}

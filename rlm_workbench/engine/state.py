@@ -113,13 +113,14 @@ class State:
         self.children: dict[str, State] = {}
         self.told: list[str] = []  # since the last reply
         self.limit = ""
+        self.cut_turn = 0  # the last turn whose cell a limit cut short
         self.spend = Spend()
         self.reserved = Spend()  # the tokens and dollars of `spend` that are held for requests in flight
         self.clock = 0.0
         self.parent_id = ""
         self.inherited_turns = 0
         self.inherited_seconds = 0.0
-        self.first_turn = 1  # of the present question
+        self.first_turn, self.asked_at = 1, 0.0  # of the present question
         self.counted_from = 0  # turns before a fork or a fresh start do not count against the contract's patience
         self._told_in_request = 0
 
@@ -147,8 +148,9 @@ class State:
 
     @property
     def answer(self) -> ev.Submitted | None:
-        """The answer to show: the last one offered, once the run has ended with one."""
-        return self.submissions[-1] if self.submissions and self.status in ("answered", "partial") else None
+        """The answer to show, once the run has ended with one: the last accepted, or else the last offered."""
+        offers = [offer for offer in self.submissions if offer.accepted] or self.submissions
+        return offers[-1] if offers and self.status in ("answered", "partial") else None
 
     @property
     def kept_notes(self) -> list[ev.NoteAdded]:
@@ -201,10 +203,6 @@ class State:
                 self._warm("searched", [(0, self.started.size)])
             case ev.NoteAdded():
                 self._warm("noted", event.spans)
-            case ev.StatusChanged(child=""):
-                self.heat = [heat for heat in self.heat if heat.kind != "cited"]
-                if self.submissions and event.status in ("answered", "partial"):
-                    self._warm("cited", [c.span for c in self.submissions[-1].citations if c.verified and c.span])
             case ev.LaidOut():
                 self.layout, self.fingerprint = event.layout, event.fingerprint
 
@@ -218,10 +216,15 @@ class State:
                 self.settings, self.limit, self.counted_from = event.settings, "", len(self.turns)
             case ev.Limited():
                 self.limit = event.reason
+                self.cut_turn = len(self.turns) if self.pending else self.cut_turn
             case ev.Forked():
                 self._branch(event)
             case ev.StatusChanged():
                 self.status, self.reason = event.status, event.reason
+                self.heat = [heat for heat in self.heat if heat.kind != "cited"]
+                self._warm(
+                    "cited", [c.span for c in self.answer.citations if c.verified and c.span] if self.answer else []
+                )
             case ev.Told():
                 self.told.append(event.text)
             case ev.PassStarted():
@@ -256,8 +259,9 @@ class State:
 
     def _branch(self, event: ev.Forked) -> None:
         if event.question:
-            self.earlier.append((self.question, self.submissions[-1] if self.submissions else None))
+            self.earlier.append((self.question, self.answer))
             self.question, self.submissions, self.first_turn = event.question, [], len(self.turns) + 1
+            self.asked_at = self.clock
         self.parent_id, self.id, self.created = self.id, event.id, event.created
         self.inherited_turns = self.counted_from = len(self.turns)
         self.inherited_seconds = self.clock

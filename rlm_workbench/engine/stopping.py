@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from rlm_workbench.context import Span, intersect, merge, size, subtract
+from rlm_workbench.context import intersect, merge, size, subtract
 from rlm_workbench.engine import ledger, rules
 from rlm_workbench.engine.conversation import output_chars
 from rlm_workbench.engine.events import Citation
 from rlm_workbench.engine.runtime import Runtime, window_chars
-from rlm_workbench.engine.state import Call, State
+from rlm_workbench.engine.state import State
 from rlm_workbench.engine.syntax import answer_is_typed_out
 from rlm_workbench.errors import Error
 
@@ -57,7 +57,8 @@ def _uncovered(runtime: Runtime) -> Iterator[tuple[str, str]]:
 
 def _spot_checks_short(state: State, wanted: int) -> int:
     """A result is checked once its source was read in an earlier turn: by the user, or by a root that then saw it."""
-    items = {item.span: wave.turn for wave in reversed(state.waves) for item in wave.items if item.span}
+    waves = [wave for wave in state.waves if wave.turn >= state.first_turn]
+    items = {item.span: wave.turn for wave in reversed(waves) for item in wave.items if item.span}
     if not wanted or not items:
         return 0
     read, seen = [], state.spans("root")
@@ -66,53 +67,6 @@ def _spot_checks_short(state: State, wanted: int) -> int:
         read += spans if turn.by == "user" else intersect(spans, seen)
     read = merge(read)
     return max(0, min(wanted, len(items)) - sum(bool(intersect([span], read)) for span in items))
-
-
-def never_made_good(state: State) -> list[Call]:
-    """Failed sub-calls that were not asked again with success, and whose text no model has seen since."""
-    failed = []
-    later: list[Span] = []
-    for call in reversed(state.calls.values()):
-        if call.ended is None or call.ended.failure == "cancelled":
-            continue
-        if call.ended.delivered and not call.unusable:
-            later += call.ended.spans if not call.sent.items else []
-        elif call.sent.role == "sub" and not call.sent.items and call.turn >= state.first_turn:
-            same = state.calls_by_key[call.sent.key]
-            repeated = any(other.delivered and not other.unusable and other.sent.id > call.sent.id for other in same)
-            if not repeated and not _covered(call.ended.spans, later + _examined(state, call.turn)):
-                failed.append(call)
-    return list({call.sent.key: call for call in failed}.values())
-
-
-def _examined(state: State, since: int) -> list[Span]:
-    waves = [wave for wave in state.waves if wave.turn >= since]
-    return [item.span for wave in waves for item in wave.items if item.span and item.status != "unexamined"]
-
-
-def _covered(spans: list[Span], by: list[Span]) -> bool:
-    return bool(spans) and size(subtract(spans, merge(by))) <= 0.02 * size(spans)
-
-
-def loose_ends(runtime: Runtime) -> Iterator[tuple[str, str]]:
-    """Work that was started and failed. An answer that rests on it may be an undercount."""
-    state = runtime.state
-    if not runtime.child and (failed := never_made_good(state)):
-        turns = ", ".join(sorted({str(call.turn) for call in failed}))
-        yield f"{len(failed)} sub-calls (turn {turns}) failed and were never made good", "Ask them again."
-    open_ = set()
-    for wave in (wave for wave in state.waves if wave.turn >= state.first_turn):
-        if missed := [item for item in wave.items if item.status == "unexamined"]:
-            later = [heat.spans for heat in runtime.top.heat if heat.kind == "root" and heat.turn > wave.turn]
-            since = merge([span for spans in later for span in spans] + _examined(state, wave.turn))
-            again = {i.ref for w in state.waves if w.at > wave.at for i in w.items if i.status != "unexamined"}
-            open_ |= {i.ref for i in missed if i.ref not in again and not _covered([i.span] if i.span else [], since)}
-    if open_:
-        yield f"llm_map left {len(open_)} items unexamined", "Map over them again, or read them."
-    children = [child for name, child in runtime.top.children.items() if name.rpartition("/")[0] == runtime.child]
-    done = {(child.question, child.started.map) for child in children if child.status == "answered"}
-    if lost := {(child.question, child.started.map) for child in children} - done:
-        yield f"{len(lost)} child runs gave no full answer", "Ask them again."
 
 
 def check_feasible(runtime: Runtime) -> None:

@@ -15,7 +15,9 @@ from rlm_workbench.engine.wave import Ask, Sender
 
 _LONGEST_PASSAGE = 6000
 _NUMBERED = re.compile(r"^\W*(?:claim )?(\d{1,4})\b(.*)", re.I | re.M)
-_VERDICT = re.compile(r"\W*(?:verdict\W*)?(supported|contradicted|not shown)\b\W*(.*)", re.I | re.S)
+_VERDICT = re.compile(
+    r"\W*(?:verdict\W*)?(supported|contradicted|not shown)\b(?!\W*\?|\W*(?:false|no)\W*(?:[.,;]|$))\W*(.*)", re.I | re.S
+)
 
 
 class Checked(NamedTuple):

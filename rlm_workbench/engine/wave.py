@@ -14,9 +14,8 @@ from rlm_workbench.engine.budget import Spend
 from rlm_workbench.engine.digest import digest
 from rlm_workbench.engine.reply import without_reasoning
 from rlm_workbench.engine.runtime import Runtime
-from rlm_workbench.engine.signals import Halt, Limit
+from rlm_workbench.engine.signals import Halt, Limit, Refusal
 from rlm_workbench.engine.state import Call
-from rlm_workbench.errors import Error
 from rlm_workbench.models import Failure, Progress, Reply, Request
 
 
@@ -41,32 +40,33 @@ class Sender:
         self.client = runtime.root if role == "root" else runtime.sub
         self._is_turn = role == "root" and not runtime.child
         self.calls: list[Call] = []  # of the latest wave, as far as it got
-        self._taken: set[int] = set()
+        self.taken: set[int] = set()  # every call that it has handed out
         self._flights: dict[int, tuple[Ask, Future[Reply]]] = {}
         self._landed: queue.SimpleQueue[int] = queue.SimpleQueue()
 
     def check_window(self, asks: list[Ask]) -> None:
         window, largest = self.client.limits.window, max((reserve.prompt_tokens(a.messages) for a in asks), default=0)
         if window and largest > window:
-            raise Error(
+            raise Refusal(
+                "window",
                 f"Nothing was sent: a prompt has about {largest:,} tokens, and the window of {self.client.name} is "
-                f"{window:,}. Send smaller pieces, or let llm_map cut them."
+                f"{window:,}. Send smaller pieces, or let llm_map cut them.",
             )
 
     def wave(self, asks: list[Ask]) -> list[Call]:
         """Send all at once, as far as the budget can reserve them, and return the ended calls in order."""
         runtime, waiting, limit = self.runtime, deque(asks), ""
         calls = self.calls = []
-        spare = Spend() if self._is_turn else reserve.kept_back(runtime)
-        spare_seconds = 0 if self._is_turn else reserve.seconds_kept_back(runtime)
+        kept_back = Spend() if self._is_turn else reserve.kept_back(runtime)
+        seconds_kept_back = 0 if self._is_turn else reserve.seconds_kept_back(runtime)
         try:
             while waiting or self._flights:
                 runtime.tick()
-                if reserve.seconds_left(runtime) <= spare_seconds:
+                if reserve.seconds_left(runtime) <= seconds_kept_back:
                     self._drop(in_flight_too=True)
                     raise Limit(reserve.out_of_time(runtime))
                 for _ in range(min(len(waiting), 64)):
-                    call = self._send(waiting[0], spare)
+                    call = self._send(waiting[0], kept_back)
                     if isinstance(call, str):
                         limit = call
                         break
@@ -82,20 +82,19 @@ class Sender:
             raise
         return calls
 
-    def _send(self, ask: Ask, spare: Spend) -> Call | str:
+    def _send(self, ask: Ask, kept_back: Spend) -> Call | str:
         """The call, now under way or already answered; or the limit that stands in its way."""
         runtime, top, salt = self.runtime, self.runtime.top, self.runtime.top.settings.sample
-        key = digest(self.client.name, ask.messages)
+        key = digest(self.role, ask.messages)
         if earlier := next(self._answered_before(key), None):
-            self._taken.add(earlier.sent.id)
+            self.taken.add(earlier.sent.id)
             return earlier
         need = reserve.most(self.client, reserve.prompt_tokens(ask.messages), ask.max_tokens)
         with reserve.LOCK:
-            if limit := reserve.shortfall(
-                runtime, need + spare + (Spend(turns=1) if self._is_turn else Spend(calls=1))
-            ):
+            one = Spend(turns=1) if self._is_turn else Spend(calls=1)
+            if limit := reserve.shortfall(runtime, one + need + kept_back):
                 return limit
-            used = {call.sent.sample for call in top.calls_by_key.get(key, ()) if self._was_used(call)}
+            used = {call.sent.sample for call in top.calls_by_key.get(key, ()) if call.delivered or not call.ended}
             sample = next(number for number in range(len(used) + 1) if number not in used)
             identity, items = digest(ask.identity, salt, sample), [digest(item, salt, sample) for item in ask.items]
             request = Request(ask.messages, ask.max_tokens, f"{salt}.{sample}", self._is_turn, identity, tuple(items))
@@ -108,7 +107,7 @@ class Sender:
                 number, self.turn, self.tool, self.role, self.client.name, prompt, key, sample,
                 need.tokens, need.dollars, identity, items,
             )  # fmt: skip
-            self._taken.add(number)
+            self.taken.add(number)
             runtime.log(sent)
         call = top.calls[number]
         if stored:
@@ -119,19 +118,25 @@ class Sender:
             future.add_done_callback(lambda _: self._landed.put(number))
         return call
 
-    def _was_used(self, call: Call) -> bool:
-        """A reply that a limit kept from its cell is still unused: asked again, it comes from the cache."""
-        sent, turns = call.sent, self.runtime.top.turns
-        tools = turns[sent.turn - 1].tools if sent.role == "sub" and not sent.child else []
-        withheld = any(tool.ends for tool in tools[sent.tool : sent.tool + 1])
-        return call.ended is None or (call.delivered and not withheld)
+    @functools.cached_property
+    def spare(self) -> set[int]:
+        """Replies that were paid for and reached no variable: their cell was paused, edited, cut short or killed."""
+        with self.runtime.journal.lock:
+            kept = [
+                turn for turn in self.runtime.state.turns if not turn.rejected and not (turn.ran and turn.ran.killed)
+            ]
+            tools = [tool for turn in kept for tool in turn.tools if (turn.number, tool.index) < (self.turn, self.tool)]
+            calls = [call for call in self.runtime.top.calls.values() if call.sent.child == self.runtime.child]
+        paid = {call.sent.id for call in calls if call.sent.role == "sub" and call.delivered and not call.unusable}
+        return paid.difference(*(tool.calls for tool in tools))
 
     def _answered_before(self, key: str) -> Iterator[Call]:
-        """Replies that arrived before this very step was interrupted. A checker's verdict stands for the whole run."""
+        """Replies to this very request that are still to be used. A checker's verdict stands for the whole run."""
         for call in self.runtime.top.calls_by_key.get(key, ()):
-            same_step = (call.sent.child, call.sent.turn, call.sent.tool) == (self.runtime.child, self.turn, self.tool)
-            if call.delivered and call.sent.id not in self._taken and (same_step or self.role == "verify"):
-                yield call
+            if call.delivered and call.sent.id not in self.taken:
+                this_turn = (call.sent.child, call.sent.turn) == (self.runtime.child, self.turn)
+                if {"root": this_turn, "verify": True}.get(self.role) or call.sent.id in self.spare:
+                    yield call
 
     def _report(self, call: Call, progress: Progress) -> None:
         if progress.kind == "text":
@@ -190,7 +195,7 @@ class Sender:
     def _drop(self, in_flight_too: bool) -> None:
         """Cancel what is still queued. A sub-call in flight is paid for, so it is journalled when it lands."""
         flights, calls = list(self._flights.items()), self.runtime.top.calls
-        for number in self._taken - self._flights.keys():  # an interrupt can fall between the journal and the sending
+        for number in self.taken - self._flights.keys():  # an interrupt can fall between the journal and the sending
             if number in calls and calls[number].ended is None:
                 self.runtime.log(ev.CallEnded(number, error="cancelled", failure="cancelled"))
         for number, (_, future) in reversed(flights):

@@ -1,5 +1,7 @@
 """What the engine knows of a model: requests go in, replies or failures come out."""
 
+import math
+import string
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -96,11 +98,13 @@ class Client(Protocol):
         """
 
 
+_DENSE = string.digits.encode() + string.punctuation.encode()
+
+
 def estimate_tokens(text: str) -> int:
-    """A token count from lengths alone: 3.5 ASCII characters make a token, as does one CJK character."""
-    if text.isascii():
-        return (2 * len(text) + 6) // 7
-    plain = len(text.encode("ascii", "ignore"))
-    other_bytes = len(text.encode("utf-8", "surrogatepass")) - plain
-    continuation_bytes = other_bytes - (len(text) - plain)
-    return (2 * plain + 6) // 7 + (continuation_bytes + 1) // 2
+    """A count with no tokenizer: a token is 4.5 letters or spaces, 1.4 digits or signs, or one CJK character."""
+    plain = text.encode("ascii", "ignore")
+    sparse = len(plain.translate(None, _DENSE))
+    other_bytes = 0 if text.isascii() else len(text.encode("utf-8", "surrogatepass")) - len(plain)
+    continuation_bytes = other_bytes - (len(text) - len(plain))
+    return math.ceil(sparse / 4.5 + (len(plain) - sparse) / 1.4 + continuation_bytes / 2)

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from rlm_workbench.engine.events import Submitted
+from rlm_workbench.engine.shapes import table_rows
 from rlm_workbench.sandbox import decode
 
 _MOST_ROWS = 200
@@ -17,8 +18,7 @@ def answer_text(submitted: Submitted) -> str:
 
 def _block(value: Any) -> str:
     if hasattr(value, "columns"):
-        plain_index = value.index.names == [None] and value.index.dtype.kind == "i"
-        return _table(value.reset_index(drop=plain_index, allow_duplicates=True).to_dict("records"))
+        return _table(table_rows(value))
     if isinstance(value, dict) and value:
         return "\n\n".join(_capped([_field(str(name), inner) for name, inner in value.items()]))
     if isinstance(value, list | tuple | set) and value:

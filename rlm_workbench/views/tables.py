@@ -16,7 +16,12 @@ if TYPE_CHECKING:
 def frame(rows: Iterable[Any], columns: str) -> pd.DataFrame:
     import pandas as pd
 
-    return pd.DataFrame(list(rows), columns=columns.split())
+    return pd.DataFrame([[_storable(value) for value in row] for row in rows], columns=columns.split())
+
+
+def _storable(value: Any) -> Any:
+    """pandas refuses a lone surrogate."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) and not value.isascii() else value
 
 
 def turns(state: State) -> pd.DataFrame:

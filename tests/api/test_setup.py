@@ -56,7 +56,9 @@ def test_a_dot_env_file_names_the_model(server):
 
 def test_an_endpoint_and_its_key_do_not_pass_to_another_provider():
     base = {"model": "openai/a", "sub_model": "openai/b", "api_base": "http://127.0.0.1:1", "api_key": "secret"}
-    assert combined(base, {"model": "anthropic/c"}) == {"model": "anthropic/c"}
+    stays = rlm.Model("openai/b", api_base=base["api_base"], api_key="secret")
+    assert combined(base, {"model": "anthropic/c"}) == {"model": "anthropic/c", "sub_model": stays}
+    assert "api_key" not in combined(base, {"api_base": "http://127.0.0.1:2"})
     assert combined(base, {"model": "openai/c"}) == base | {"model": "openai/c"}
 
 

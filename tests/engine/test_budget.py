@@ -73,9 +73,7 @@ def test_requests_wait_for_those_in_flight_rather_than_pass_the_dollar_limit(scr
 
 def test_replies_that_a_limit_withheld_are_not_paid_for_again(scripted):
     batch = "r = llm_query_batched([f'{n} ' * 1000 for n in range(60)])"
-    run = scripted.ask(
-        batch, "SUBMIT(0)", f"{batch}\nSUBMIT(len(r))", sub=["ok"], budget={"tokens": 40_000}, cache=True
-    )
+    run = scripted.ask(batch, "SUBMIT(0)", f"{batch}\nSUBMIT(len(r))", sub=["ok"], budget={"tokens": 40_000})
     assert 0 < len(scripted.sub) < 60
     assert run.finish(budget={"tokens": 10**6}).answer == 60 and len(scripted.sub) == 60
 

@@ -45,14 +45,10 @@ def llm_query_batched(use: Use, prompts: list[str], schema: Any = None) -> list[
 
 
 def calls_for(use: Use) -> int:
-    """The sub-calls that this use may make, counting those that it made before an interrupt."""
+    """The sub-calls that this use may make, counting the spare replies that it may take up."""
     if use.last:
         raise Refusal("last turn", "No sub-call is made in the last turn.")
-    step = (use.runtime.child, use.turn.number, use.index)
-    with use.runtime.journal.lock:
-        calls = list(use.runtime.top.calls.values())
-    made = sum(call.delivered and (call.sent.child, call.sent.turn, call.sent.tool) == step for call in calls)
-    return reserve.calls_left(use.runtime) + made
+    return reserve.calls_left(use.runtime) + len(use.sender.spare)
 
 
 def check_calls(use: Use, count: int) -> None:
@@ -69,7 +65,7 @@ def check_calls(use: Use, count: int) -> None:
 
 
 def _ask(use: Use, prompts: list[Any], schema: Any) -> list[_Result]:
-    runtime, sender = use.runtime, use.sender()
+    runtime, sender = use.runtime, use.sender
     for prompt in prompts:
         if not isinstance(prompt, str) or not prompt.strip():
             raise Error(f"A prompt must be a str with some text in it, not {prompt!r:.60}.")

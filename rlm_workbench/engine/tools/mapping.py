@@ -48,7 +48,10 @@ def llm_map(use: Use, question: str, over: Any = None, schema: Any = None) -> Di
     pieces = [list(_split(use, item, largest)) for item in items]
     _examine(use, question, shape, [piece for parts in pieces for piece in parts], largest)
     results = [_result(item, parts) for item, parts in zip(items, pieces, strict=True)]
-    found = [ev.Examined(item.ref, item.span, result["status"]) for item, result in zip(items, results, strict=True)]
+    found = [
+        ev.Examined(item.ref if item.span else digest(item.text), item.span, result["status"])
+        for item, result in zip(items, results, strict=True)
+    ]
     runtime.log(ev.WaveEnded(use.turn.number, question, found))
     if missed := [result["ref"] for result in results if result["status"] == "unexamined"]:
         use.remarks.append(
@@ -101,7 +104,7 @@ def _packed(pieces: list[_Piece], chars: int, count: int) -> list[list[_Piece]]:
 
 
 def _examine(use: Use, question: str, shape: Shape | None, pieces: list[_Piece], largest: int) -> None:
-    runtime, sender, left = use.runtime, use.sender(), calls_for(use)
+    runtime, sender, left = use.runtime, use.sender, calls_for(use)
     chars, count = min(_BATCH_CHARS, largest), _BATCH_ITEMS
     # Small batches are answered better. They grow only as far as the sub-calls that are left demand.
     while len(_packed(pieces, chars, count)) > 0.8 * left and (chars < largest or count < _MOST_ITEMS):
@@ -181,7 +184,7 @@ def answers_by_id(reply: str) -> dict[int, dict[str, Any]]:
             found[int(value["id"])] = value
         elif isinstance(value, dict | list):
             waiting += value.values() if isinstance(value, dict) else value
-    return found
+    return {} if 0 in found else found  # numbered from 0, every answer would land on its neighbour
 
 
 def _take(use: Use, batch: list[_Piece], reply: str, shape: Shape | None) -> None:
@@ -218,7 +221,7 @@ def _quotes(use: Use, item: Item, given: Any) -> list[ev.Citation]:
 
 
 def _result(item: Item, parts: list[_Piece]) -> dict[str, Any]:
-    best = min(parts, key=lambda part: ("yes", "unexamined", "no").index(part.status))
+    best = min(parts, key=lambda part: ("unexamined", "yes", "no").index(part.status))
     quotes = [{"ref": c.ref, "quote": c.quote, "verified": c.verified} for part in parts for c in part.quotes]
     result = {
         "ref": item.ref,

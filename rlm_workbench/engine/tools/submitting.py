@@ -1,16 +1,19 @@
 """SUBMIT: an answer is checked for its shape, its evidence and the contract's stop conditions."""
 
 import dataclasses
+import math
 from typing import Any
 
 from rlm_workbench.contracts.contract import VERIFICATION
 from rlm_workbench.engine import events as ev
 from rlm_workbench.engine import evidence, stopping, verification
+from rlm_workbench.engine.loose_ends import loose_ends
 from rlm_workbench.engine.prompts import fenced, shortened
 from rlm_workbench.engine.runtime import Runtime
 from rlm_workbench.engine.signals import Limit, Refusal
 from rlm_workbench.engine.syntax import answer_is_typed_out
 from rlm_workbench.engine.tools.use import Use
+from rlm_workbench.engine.wave import Sender
 from rlm_workbench.sandbox import decode, encode
 
 _PATIENCE = 3  # times that one rule turns an answer back before the answer is taken as partial
@@ -50,7 +53,7 @@ def SUBMIT(use: Use, /, *values: Any, **named: Any) -> None:
 def offered(runtime: Runtime, turn: int, answer: Any, given: list[Any]) -> ev.Submitted:
     """The answer in its shape, with its citations checked."""
     try:
-        stored = runtime.shape.store(runtime.shape.fit(answer)) if runtime.shape else encode(answer)
+        stored = runtime.shape.store(answer) if runtime.shape else encode(answer)
     except ValueError as problem:
         raise Refusal("shape", f"The answer does not fit: {problem}. It must fit {runtime.shape}. {_AGAIN}") from None
     try:
@@ -71,7 +74,8 @@ def _answer(runtime: Runtime, values: tuple[Any, ...], named: dict[str, Any]) ->
         raise Refusal("shape", f"SUBMIT takes one answer: SUBMIT({form}, citations=[...]).")
     bare = list(named) == ["answer"] and ("answer" not in fields or isinstance(named["answer"], dict))
     answer = values[0] if values else named["answer"] if bare else {k: v for k, v in named.items() if v is not None}
-    if (answer is None and runtime.shape is None) or (isinstance(answer, str) and not answer.strip()):
+    blank = (isinstance(answer, str) and not answer.strip()) or (isinstance(answer, float) and math.isnan(answer))
+    if blank or (answer is None and runtime.shape is None):
         raise Refusal("shape", f"The answer is {answer!r}. If the context does not hold one, say so in words.")
     return answer
 
@@ -83,7 +87,7 @@ def _times(use: Use, rule: str) -> int:
 def _check_inspected(use: Use) -> None:
     """An answer written before any output was seen is a guess, unless code computes it or the map showed all."""
     state = use.runtime.state
-    if not (use.runtime.contract.stop.inspect_first and use.bound) or any(turn.ran for turn in state.turns):
+    if not (use.runtime.contract.stop.inspect_first and use.bound) or use.last or any(turn.ran for turn in state.turns):
         return
     saw_all = use.runtime.top.share("root") > 0.9 or use.runtime.child
     if answer_is_typed_out(use.turn.code or "") and (use.printed or use.index or not saw_all):
@@ -95,24 +99,24 @@ def _objections(use: Use, offer: ev.Submitted, has_questions: bool) -> list[str]
     """Turn the answer back while the model may still mend it. Return what is unmet once it may not."""
     runtime, wanted = use.runtime, use.runtime.contract.answer
     with runtime.journal.lock:
-        unmet, loose_ends = list(stopping.unmet(runtime, offer.citations)), list(stopping.loose_ends(runtime))
+        unmet, unfinished = list(stopping.unmet(runtime, offer.citations)), list(loose_ends(runtime))
     if wanted.confidence and not offer.confidence:
         unmet.append(("it gives no confidence", 'Add confidence="high", "medium" or "low".'))
     if wanted.open_questions and not has_questions:
         unmet.append(("it gives no open_questions", "Add open_questions=[...], or [] if there are none."))
-    if runtime.contract.stop.supported and not any(citation.claim for citation in offer.citations):
-        unmet.append(("no citation has a claim", 'Give each a "claim": the one thing that its quote shows.'))
+    if runtime.contract.stop.supported and not any(c.claim and c.verified for c in offer.citations):
+        unmet.append(("no verified citation has a claim", 'Give each a "claim": the one thing that its quote shows.'))
     if not use.last and not runtime.state.limit:
         told = {(c.ref, c.quote) for earlier in runtime.state.submissions for c in earlier.citations if not c.verified}
         false = [c for c in offer.citations if not c.verified and (c.ref, c.quote) not in told]
-        news = loose_ends if any(tool.remarks for tool in use.turn.tools) and not _times(use, "failed calls") else []
+        news = unfinished if any(tool.remarks for tool in use.turn.tools) and not _times(use, "failed calls") else []
         words = [f"The answer is not accepted: {what}. {remedy}" for what, remedy in unmet + news]
         if false:
             words.append(f"These citations do not hold. Mend or drop them:\n{evidence.complaint(false)}\n")
         rule = "stop" if unmet else "quote" if false else "failed calls"
         if words and _times(use, rule) < _PATIENCE:
             raise Refusal(rule, " ".join([*words, _AGAIN]))
-    return [what for what, _ in unmet + loose_ends]
+    return [what for what, _ in unmet + unfinished]
 
 
 def _verified(use: Use, offer: ev.Submitted, given: list[Any]) -> tuple[ev.Submitted, list[str]]:
@@ -125,7 +129,7 @@ def _verified(use: Use, offer: ev.Submitted, given: list[Any]) -> tuple[ev.Submi
     padded = given + [None] * (len(offer.citations) - len(given))
     passages = [verification.passage(runtime, *pair) for pair in zip(padded, offer.citations, strict=True)]
     try:
-        checked = verification.verify(use.sender("verify"), offer.citations, passages)
+        checked = verification.verify(Sender(runtime, "verify", use.turn.number, use.index), offer.citations, passages)
     except Limit as limit:
         return offer, [f"its claims were not checked, because {limit}"]
     unmet = [f"{checked.unchecked} claims could not be checked"] if checked.unchecked else []

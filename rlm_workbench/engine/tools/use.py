@@ -1,5 +1,6 @@
 """One use of a tool: what it may know of the cell, and what it leaves for the journal."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,11 +32,16 @@ class Use:
 
     @property
     def bound(self) -> bool:
-        """Rules for passes bind the model. They hold back neither the user's own cell nor a last, partial answer."""
-        return self.turn.by == "model" and not self.last and self.recorded is None
+        """Rules for passes bind the model, and not the user's own cell."""
+        return self.turn.by == "model" and self.recorded is None
 
-    def sender(self, role: ev.Role = "sub") -> Sender:
-        return Sender(self.runtime, role, self.turn.number, self.index)
+    @functools.cached_property
+    def sender(self) -> Sender:
+        return Sender(self.runtime, "sub", self.turn.number, self.index)
+
+    @property
+    def calls(self) -> list[int]:
+        return sorted(self.sender.taken)
 
     def scope(self) -> list[Span]:
         return rules.scope(self.runtime) if self.bound else self.runtime.whole

@@ -127,7 +127,7 @@ def _fix_seeds(confined: bool) -> None:
     if confined:
         # numpy and uuid draw their seeds from here. A confined cell has no secrets to make.
         os.urandom = vars(random)["_urandom"] = random.Random(0).randbytes
-    else:
+    if not confined or "numpy" in sys.modules:  # a table among the variables has loaded it already
         import numpy
 
         numpy.random.seed(0)
