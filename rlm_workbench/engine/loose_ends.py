@@ -13,16 +13,16 @@ def loose_ends(runtime: Runtime) -> Iterator[tuple[str, str]]:
     state, calls = runtime.state, [call for call in runtime.top.calls.values() if call.sent.child == runtime.child]
     if failed := _never_made_good(state, calls):
         turns = ", ".join(map(str, sorted({call.sent.turn for call in failed})))
-        yield f"{len(failed)} sub-calls (turn {turns}) failed and were never made good", "Ask them again."
+        yield f"sub-calls failed and were never made good ({len(failed)}, in turn {turns})", "Ask them again."
     if missed := _never_examined(runtime):
-        yield f"llm_map left {len(missed)} items unexamined", "Map over them again, or read them."
+        yield f"items were left unexamined by llm_map ({len(missed)})", "Map over them again, or read them."
     resumed = any(
         tool.calls or tool.name.startswith("rlm_") for turn in state.turns[state.cut_turn :] for tool in turn.tools
     )
     if state.cut_turn and not resumed and not state.limit:
         yield f"a limit cut the sub-calls of turn {state.cut_turn} short, and they were never finished", "Finish them."
     if lost := _children_lost(runtime):
-        yield f"{lost} child runs gave no full answer", "Ask them again."
+        yield f"child runs gave no full answer ({lost})", "Ask them again."
 
 
 def _never_made_good(state: State, calls: list[Call]) -> list[Call]:

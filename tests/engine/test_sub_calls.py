@@ -156,7 +156,7 @@ def test_items_that_stay_unanswered_make_the_answer_partial(scripted):
         return "\n".join(line for line, (_, text) in lines if text != ROWS[10]) or "Sorry."
 
     run = scripted.ask("r = llm_map('Printer?')", COUNT, context=ROWS, sub=blind_to_one)
-    assert (run.answer, run.partial_answer) == (None, 11) and "1 items unexamined" in run.reason
+    assert (run.answer, run.partial_answer) == (None, 11) and "unexamined by llm_map (1)" in run.reason
     assert scripted.ask("r = llm_map('Printer?')", "read('context:R10')", "SUBMIT(12)", context=ROWS).answer == 12
 
 
@@ -200,7 +200,7 @@ def test_a_child_that_never_answers_stays_within_the_budget(scripted):
     run = scripted.ask(
         "r = rlm_query_batched(['a', 'b'])", "SUBMIT(r)", sub=lambda _: next(steps), depth=2, budget={"calls": 5}
     )
-    assert (run.status, len(scripted.sub)) == ("partial", 5) and "child runs" in run.reason
+    assert (run.status, len(scripted.sub)) == ("partial", 5) and "child runs" in run.reason.lower()
 
 
 def test_at_depth_one_nothing_is_delegated(scripted):
