@@ -85,6 +85,11 @@ class Results:
         return self._view(lambda state: state.share("root", "sub"))
 
     @property
+    def unplaced(self) -> int:
+        """Characters that models got of text which repeats, and whose place is unknown. `seen` leaves them out."""
+        return self._view(lambda state: sum(c.ended.unplaced for c in state.calls.values() if c.ended and c.delivered))
+
+    @property
     def turns(self) -> pd.DataFrame:
         return self._view(tables.turns)
 

@@ -115,7 +115,6 @@ class CallSent(Event):
 
     id: int
     turn: int
-    tool: int  # which of the cell's tool calls made it
     role: Role
     model: str
     prompt: str

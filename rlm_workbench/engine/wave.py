@@ -104,7 +104,7 @@ class Sender:
                 raise Halt("paused" if failure.kind == "waiting" else "failed", failure.message) from None
             number, prompt = len(top.calls) + 1, ask.messages[-1]["content"]
             sent = ev.CallSent(
-                number, self.turn, self.tool, self.role, self.client.name, prompt, key, sample,
+                number, self.turn, self.role, self.client.name, prompt, key, sample,
                 need.tokens, need.dollars, identity, items,
             )  # fmt: skip
             self.taken.add(number)

@@ -57,6 +57,12 @@ def test_output_that_was_cut_or_never_sent_is_not_seen(scripted):
     assert 19_000 < run.seen * len(text) < 21_000
 
 
+def test_repeated_text_with_no_known_place_is_counted_and_not_guessed(scripted):
+    text = "The pump on the north side reported no change at all.\n" * 5000
+    run = scripted.ask("llm_query(' '.join(context.splitlines()[70:90]))", "SUBMIT(1)", context=text, sub=["ok"])
+    assert run.unplaced > 800 and run.coverage.by_sub_model.max() == 0
+
+
 def test_computing_over_a_table_is_reported_apart_from_seeing_it(scripted):
     table = pd.DataFrame({"n": range(5000), "word": [f"word{n}" for n in range(5000)]})
     run = scripted.ask("SUBMIT(sum(1 for _ in context['n']))", context=table, sandbox="trusted")

@@ -61,8 +61,3 @@ def spread(items: Sequence[Any], limit: int) -> list[Any]:
     if len(items) <= limit:
         return list(items)
     return [items[step * (len(items) - 1) // max(limit - 1, 1)] for step in range(limit)]
-
-
-def line_around(text: str, offset: int) -> Span:
-    """The line that holds an offset, with its line end."""
-    return text.rfind("\n", 0, offset) + 1, text.find("\n", offset) + 1 or len(text)
