@@ -23,7 +23,7 @@ from rlm_workbench.errors import Error
 from rlm_workbench.views.progress import progress_line
 
 IDLE_WORKERS = 2  # kept for runs that are not at work; the others rebuild their variables when next needed
-_AT_ONCE_CHARS = 1_000_000  # a larger context is cut while the first request is out
+_AT_ONCE_CHARS = 200_000  # a larger context is cut while the first request is out
 _WATCH_SECONDS = 0.05
 
 _idle: collections.OrderedDict[int, weakref.ref["Driver"]] = collections.OrderedDict()
@@ -166,10 +166,15 @@ class Driver:
         state, pool = self.journal.state, self.runtime.pool
         if state.status == "running" and time.monotonic() - self._watched_at >= _WATCH_SECONDS:
             self._watch()
-            if self._cutting is None and (state.turns or any(call.began is not None for call in state.calls.values())):
+            if self._cutting is None and ((self.watchers and state.turns) or self._is_waiting_on_a_model()):
                 self._begin_cutting()
         if state.status == "running" and (self.pausing or (pool and pool.paused)):
             raise Halt("paused", "Paused by you.")
+
+    def _is_waiting_on_a_model(self) -> bool:
+        """Cutting competes for the interpreter, so it is done in time that would be idle."""
+        last = next(reversed(self.journal.state.calls.values()), None)
+        return bool(last and not last.ended and last.began is not None and self.journal.now() - last.began > 0.1)
 
     def _begin_cutting(self) -> None:
         def cut() -> None:

@@ -1,6 +1,7 @@
 """Finding the cell in a root model's reply."""
 
 import ast
+import functools
 import html
 import json
 import re
@@ -71,6 +72,7 @@ def parse(text: str, cut: bool = False) -> Parsed:
     return Parsed(text[: cell.end], cell.code, "" if _CLOSING_TAGS.fullmatch(text, cell.end) else DROPPED)
 
 
+@functools.lru_cache(maxsize=64)
 def syntax_tree(code: str) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):  # a model's "\d" is no concern of the user's

@@ -65,7 +65,7 @@ class Recorded(OfflineClient):
             raise Failure(
                 "unrecorded",
                 "The run has left the recorded path: the recording has no reply for this question, context, contract "
-                'and cells. Go on with a live model, run.finish(model="provider/name"), or by hand, '
-                'run.finish(model="manual").',
+                "and cells. Go on with a live model or by hand: `%rlm finish --model provider/name` or "
+                "`--model manual` (in Python, run.finish(model=...)).",
             ) from None
         return reply_to(request, "\n".join(lines), "recording")

@@ -87,7 +87,7 @@ def test_grep_merges_windows():
 
 def test_a_flood_in_one_document_does_not_hide_the_others():
     shown = reader_of({"big.log": log(1, 9_000), "small.log": "one request handled\n"}).grep("handled")
-    assert len(shown.value) == 9_001 and len(shown.text) < 6_000
+    assert len(shown.value) == 9_001 and len(shown.text) < 9_500
     assert "L1|one request handled" in shown.text and "L9000|" in shown.text and "of 9,001 places" in shown.text
 
 

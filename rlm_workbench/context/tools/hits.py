@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from rlm_workbench.context.corpus import Corpus, Place
 from rlm_workbench.context.document import LONG_LINE
-from rlm_workbench.context.tools.display import ROOM, Display, count, one_line, spread
+from rlm_workbench.context.tools.display import Display, count, one_line, spread
 
+_ROOM = 8_600  # characters: a hit that is left out costs a turn, and two searches still fit in one output
 _WIDE, _NARROW = 400, 170  # characters of a line: the narrow window is for when that lets more hits be shown
 
 
@@ -71,7 +72,7 @@ def _fair_share(corpus: Corpus, by_document: dict[int, list[Hit]], around: int, 
 
     def fit(each: int) -> dict[int, list[Hit]]:
         chosen: dict[int, list[Hit]] = {}
-        room = ROOM - 400
+        room = _ROOM
         for number in richest:
             some = spread(by_document[number], each)
             trial = Display()
