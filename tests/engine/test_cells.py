@@ -124,3 +124,9 @@ def test_several_variables_keep_their_names(ask):
         6,
         ["memo", "rows"],
     ]
+
+
+def test_a_changed_row_of_a_table_is_put_back(ask, scripted):
+    rows = [{"n": 1}, {"n": 2}]
+    assert ask("context[0]['n'] = 9", "SUBMIT(sum(row['n'] for row in context))", context=rows).answer == 3
+    assert "original is back" in scripted.told(2)

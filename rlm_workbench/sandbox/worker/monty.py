@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import html
+import itertools
 import os
 import pprint
 import signal
@@ -29,7 +30,7 @@ _LONGEST_LENT_OPTION = 100
 _SETUP = """
 import _rlm, _rlm_gaps, _rlm_host
 print, input, exit, quit = _rlm.show, _rlm.refuse_input, _rlm.leave, _rlm.leave
-_rlm.protect(_rlm_variables, {name: _rlm_gaps.tool(name, _rlm_host.relay) for name in _rlm_tools})
+_rlm.protect(_rlm_variables, {name: _rlm_gaps.tool(name, _rlm_host.relay) for name in _rlm_tools}, _rlm_flat)
 _rlm_variables = None
 """
 
@@ -51,6 +52,7 @@ class Monty:
         child = self._session.worker_pid
         channel.before_leaving = lambda: _end(child)
         inputs = {"_rlm_variables": channel.read(), "_rlm_tools": tools}
+        inputs["_rlm_flat"] = [name for name, value in inputs["_rlm_variables"].items() if _is_flat(value)]
         channel.listen()
         try:
             self._feed(_unshare(inputs["_rlm_variables"]) + _SETUP, inputs)
@@ -142,6 +144,13 @@ def _unshare(variables: dict[str, Any]) -> str:
                 holder[key] = None
                 lines.append(f"{here} = {source}")
     return "\n".join(lines)
+
+
+def _is_flat(value: Any) -> bool:
+    """Whether this is a table of plain cells. CPython finds that out many times faster than Monty."""
+    if type(value) is not list or set(map(type, value)) != {dict}:
+        return False
+    return not set(map(type, itertools.chain.from_iterable(map(dict.values, value)))) & {list, dict, set, tuple}
 
 
 def _end(child: int | None) -> None:

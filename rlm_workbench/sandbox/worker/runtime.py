@@ -16,6 +16,7 @@ _SHORTEST_PLACED = 16  # the interpreter may share a shorter str with unrelated 
 
 _deadline = FOREVER
 _displays: dict[int, tuple[Any, Any, str]] = {}  # by id: the value, a copy of it as it was, and its text
+_flat: list[int] = []
 _originals: dict[str, Any] = {}  # no cell ever holds a container that is in here
 issued: dict[str, Any] = {}  # what the cells hold under each protected name
 _places: dict[int, Any] = {}  # by id: the variable, the key, the issued value and its original
@@ -122,7 +123,9 @@ def echo(value: Any) -> None:
 # The given variables and tools
 
 
-def protect(variables: dict[str, Any], tools: dict[str, Any]) -> None:
+def protect(variables: dict[str, Any], tools: dict[str, Any], flat: Any = ()) -> None:
+    """`flat` names the lists of dicts that hold no further containers, which are copied without looking."""
+    _flat.extend(id(variables[name]) for name in flat)
     _originals.update(variables)
     issued.update(tools)
     _issue(list(variables))
@@ -163,6 +166,8 @@ def _copy(value: Any, copies: dict[int, Any]) -> Any:
         return tuple(_copy(item, copies) for item in value)
     if not isinstance(value, (list, dict, set, Held)):
         return value
+    if id(value) not in copies and id(value) in _flat:
+        copies[id(value)] = [row.copy() for row in value]
     if id(value) not in copies:
         twin: Any = value.copy()
         copies[id(value)] = twin
