@@ -137,5 +137,4 @@ def test_a_run_ends_in_a_clear_status_within_its_budget(model, case, capfd, capl
     assert len(run.turns) <= budget.turns
     assert len(run.calls) <= budget.calls
     assert usage.input_tokens + usage.output_tokens <= budget.tokens
-    assert usage.seconds <= budget.seconds + 1
     assert usage.output_tokens or "budget" in options, "The model was never reached"

@@ -173,7 +173,7 @@ class Driver:
 
     def _is_waiting_on_a_model(self) -> bool:
         """Cutting competes for the interpreter, so it is done in time that would be idle."""
-        last = next(reversed(self.journal.state.calls.values()), None)
+        last = self.journal.state.calls.get(len(self.journal.state.calls))
         return bool(last and not last.ended and last.began is not None and self.journal.now() - last.began > 0.1)
 
     def _begin_cutting(self) -> None:

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rlm_workbench.context.frames import frame
 from rlm_workbench.engine.journal import Journal, warn_not_stored
 from rlm_workbench.errors import Error
 from rlm_workbench.models import Cache
-from rlm_workbench.views.tables import frame
 
 if TYPE_CHECKING:
     import pandas as pd

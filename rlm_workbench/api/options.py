@@ -52,11 +52,12 @@ def combined(base: Options, changes: Options) -> Options:
             + (f"Use budget=rlm.Budget({field}=...)." if hasattr(Budget, field) else remedy)
         )
     changes, base = {name: value for name, value in changes.items() if value is not None}, dict(base)
-    moved = "model" in changes and base.get("model") and _provider(changes["model"]) != _provider(base["model"])
+    old, new, sub = (_as_model(model) for model in (base.get("model"), changes.get("model"), base.get("sub_model")))
+    moved = old and new and old.provider != new.provider
     rehomed = "api_base" in changes and base.get("api_base") not in (None, changes["api_base"])
-    if "model" in changes and base.get("sub_model") == base.get("model"):
-        base.pop("sub_model", None)
-    if moved and base.get("sub_model"):  # it stays where it was, or the new provider would get its prompts
+    if new and sub and sub == old and sub.is_offline:  # a recording, or the user, was playing both parts
+        base["sub_model"] = changes["model"]
+    elif moved and sub:  # it stays where it was, or the new provider would get its prompts
         base["sub_model"] = _models(base)[1]
     for name in ["api_base", "api_key"] if moved else ["api_key"] if rehomed else []:
         base.pop(name, None)
@@ -65,8 +66,8 @@ def combined(base: Options, changes: Options) -> Options:
     return base | changes
 
 
-def _provider(model: Any) -> str:
-    return model.provider if isinstance(model, Model) else Model(model).provider if model else ""
+def _as_model(model: Any) -> Model | None:
+    return model if model is None or isinstance(model, Model) else Model(model)
 
 
 def set_up(options: Options, context: Context, offline: bool = False) -> Setup:
@@ -107,7 +108,7 @@ def _models(options: Options) -> tuple[Model, Model]:
     model, sub_model = options.get("model"), options.get("sub_model")
     access = options.get("api_base"), options.get("api_key")
     root, sub = resolve(model, sub_model, *access)
-    if root.name == "manual" or root.name.startswith("recorded:"):
+    if root.is_offline:
         # An endpoint can only be meant for the sub-model. RLM_SUB_MODEL must not make such a run send text away.
         sub = resolve(sub_model, sub_model, *access)[0] if sub_model else root if model else sub
     return root, sub
@@ -132,7 +133,7 @@ def budget_of(given: Any, by_hand: bool) -> Budget:
     if isinstance(given, Mapping):
         for name in given.keys() - vars(Budget()).keys():
             raise Error(f"A budget has no {name!r}. It has: {', '.join(vars(Budget()))}.")
-        given = Budget(**given)
+        return Budget(**{"calls": MANUAL_CALLS, **given} if by_hand else given)
     if not isinstance(given, Budget):
         raise Error(f"budget must be like rlm.Budget(dollars=0.5), not {given!r}.")
     return dataclasses.replace(given, calls=MANUAL_CALLS) if by_hand and given.calls == Budget.calls else given

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rlm_workbench.context import Context, Reader
-from rlm_workbench.engine import ledger
+from rlm_workbench.engine import tally
 from rlm_workbench.engine.events import Status
 from rlm_workbench.engine.journal import Journal
 from rlm_workbench.engine.recording import record
@@ -120,7 +120,7 @@ class Results:
     @property
     def items(self) -> pd.DataFrame:
         """A row for each document or row of the context: yes, no or unexamined."""
-        things = None if self.context is None else ledger.units(self.context, Reader(self.context))
+        things = None if self.context is None else tally.units(self.context, Reader(self.context))
         return self._view(lambda state: tables.items(state, things))
 
     def save(self, path: PathLike) -> Path:

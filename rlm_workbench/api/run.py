@@ -21,6 +21,8 @@ from rlm_workbench.engine.tools.noting import save_note
 from rlm_workbench.errors import Error
 from rlm_workbench.models.manual import Manual
 
+LONGEST_QUESTION = 50_000
+
 
 class Run(Results):
     """One question worked under one contract. `rlm.ask`, `rlm.start` and `rlm.open_run` make one.
@@ -54,6 +56,8 @@ class Run(Results):
             raise Error("A cell is a str of Python code. Call step() with nothing to run the proposed one.")
         if code is not None and self.journal.state.ended:
             driver = self._live()
+            if not self._connected and "model" in self._options:
+                self._configure({})
             driver.work(lambda: driver.loop.step(code))
             return self
         return self._advance(lambda driver: driver.loop.step(code), propose)
@@ -162,7 +166,7 @@ class Run(Results):
     def follow_up(self, question: str, **options: Any) -> Run:
         """A new paused run for another question, on the same variables and notes. `answer_type` is not kept."""
         state = self.journal.state
-        return self._branch(len(state.turns) - bool(state.pending), some_text(question, "The question"), options)
+        return self._branch(len(state.turns) - bool(state.pending), check_question(question), options)
 
     def ask(self, question: str, **options: Any) -> Run:
         """Answer a follow-up on the same variables and notes. It is a new run; this one keeps its answer."""
@@ -217,19 +221,26 @@ class Run(Results):
         """The driver, connected and with these options, for a run that is to go on even if it had ended."""
         driver, state = self._live(), self.journal.state
         if changes or state.ended or not self._connected:
-            options = self._changed(changes)
-            with driver.holding():
-                driver.configure(options)
-            self._options, self._connected = options, True
+            self._configure(changes)
         if state.ended:
             self.journal.append(ev.StatusChanged("paused"))
         return driver
 
+    def _configure(self, changes: Options) -> None:
+        driver, options = self._live(), self._changed(changes)
+        with driver.holding():
+            driver.configure(options)
+        self._options, self._connected = options, True
+
     def _changed(self, changes: Options) -> Options:
         """A journal's model names are used only at an endpoint that the caller gives, never at a provider's own."""
-        options, stored = combined(self._options, changes), self.journal.state.settings
-        if self._connected:
-            return options
+        stored = self.journal.state.settings
+        if self._connected:  # models that the environment named are named now, so that each keeps its endpoint
+            named = {"model": stored.model} | (
+                {"sub_model": stored.sub_model} if stored.sub_model != stored.model else {}
+            )
+            return combined(named | self._options if changes.get("model") else self._options, changes)
+        options = combined(self._options, changes)
         if "model" not in options and (options.get("api_base") or stored.model == stored.sub_model == "manual"):
             options["model"] = stored.model
         if options.get("model") and "sub_model" not in options and stored.sub_model != stored.model:
@@ -267,6 +278,12 @@ class Run(Results):
     def _lay_out(self) -> None:
         if self.context is not None and self.journal.state.layout is None:
             self._live().lay_out()
+
+
+def check_question(question: Any) -> str:
+    if len(some_text(question, "The question")) > LONGEST_QUESTION:
+        raise Error(f"The question has {len(question):,} characters. A long text belongs in the context.")
+    return str(question)
 
 
 def some_text(text: Any, what: str) -> str:

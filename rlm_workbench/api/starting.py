@@ -7,8 +7,8 @@ from typing import Any
 
 from rlm_workbench.api import home
 from rlm_workbench.api.driver import Driver
-from rlm_workbench.api.options import combined, defaults, set_up
-from rlm_workbench.api.run import Run, some_text
+from rlm_workbench.api.options import MANUAL_CALLS, combined, defaults, set_up
+from rlm_workbench.api.run import Run, check_question
 from rlm_workbench.context import Context, Reader
 from rlm_workbench.contracts import Contract
 from rlm_workbench.engine import events as ev
@@ -16,8 +16,6 @@ from rlm_workbench.engine import rules
 from rlm_workbench.engine.journal import Journal
 from rlm_workbench.engine.triage import choose_strategy
 from rlm_workbench.errors import Error
-
-LONGEST_QUESTION = 50_000
 
 
 def ask(question: str, context: Any, **options: Any) -> Run:
@@ -41,8 +39,7 @@ def start(question: str, context: Any, **options: Any) -> Run:
 
 def prepare(question: str, context: Any, **options: Any) -> Run:
     """A run that is checked and ready, with nothing sent yet."""
-    if len(some_text(question, "The question")) > LONGEST_QUESTION:
-        raise Error(f"The question has {len(question):,} characters. It comes first, and the long text second.")
+    check_question(question)
     options, context = combined(defaults, options), as_context(context)
     setup, reader = set_up(options, context), Reader(context)
     settings = setup.settings
@@ -78,9 +75,10 @@ def open_run(path: str | os.PathLike[str], context: Any = None, **options: Any) 
     journal.close_open_calls()
     if state.status == "running":
         journal.append(ev.StatusChanged("paused", "Its kernel stopped. The work is kept; finish() goes on."))
+    by_hand = ("calls", MANUAL_CALLS) if stored.sub_model == "manual" else None  # a live model is not held to it
     kept = {
         "contract": Contract.restore(stored.contract),
-        "budget": stored.budget,
+        "budget": {name: limit for name, limit in vars(stored.budget).items() if (name, limit) != by_hand},
         "depth": stored.depth,
         "strategy": stored.strategy,
         "sample": stored.sample,
@@ -90,9 +88,15 @@ def open_run(path: str | os.PathLike[str], context: Any = None, **options: Any) 
     return Run(journal, context, combined(combined(defaults, kept), options))
 
 
+def names_a_path(value: Any) -> bool:
+    """Whether this is the name of an existing file or folder, which is never meant as the text to ask about."""
+    # os.path answers False where Path would raise, as for a name that is too long.
+    return isinstance(value, str) and 0 < len(value) < 4096 and os.path.exists(os.path.expanduser(value))  # noqa: PTH110, PTH111
+
+
 def as_context(value: Any) -> Context:
-    if isinstance(value, str) and 0 < len(value) < 4096 and Path(value).suffix and os.path.isfile(value):  # noqa: PTH113
-        raise Error(f"The context is only the name of a file. Read it first: rlm.load({value!r})")
+    if names_a_path(value):
+        raise Error(f"The context is only the name of a file or folder. Read it first: rlm.load({value!r})")
     return value if isinstance(value, Context) else Context(value)
 
 

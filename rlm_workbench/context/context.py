@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from rlm_workbench.context import card, structure
 from rlm_workbench.context.corpus import Corpus, Cutting
 from rlm_workbench.context.document import Document
+from rlm_workbench.context.frames import frame
 from rlm_workbench.context.layout import Layout
 from rlm_workbench.context.reader import Reader
 from rlm_workbench.context.spans import Span, merge
@@ -109,7 +110,7 @@ class Context:
             (name, one.kind, len(one.text), card.lines_in(one), card.pages_in(one), card.tokens_in(one))
             for name, one in zip(self.corpus.names.all, self.corpus.documents, strict=True)
         ]
-        return _frame(rows, "document kind characters lines pages tokens").astype({"pages": "Int64"})
+        return frame(rows, "document kind characters lines pages tokens").astype({"pages": "Int64"})
 
     @property
     def chunks(self) -> pd.DataFrame:
@@ -119,12 +120,12 @@ class Context:
         rows = [
             (layout.document_of(i), layout.ref(i), layout.titles[i], len(text), text) for i, text in enumerate(texts)
         ]
-        return _frame(rows, "document ref title characters text")
+        return frame(rows, "document ref title characters text")
 
     @property
     def skipped(self) -> pd.DataFrame:
         """A row for each file that was not loaded, with the reason."""
-        return _frame(self.skipped_files, "path reason")
+        return frame(self.skipped_files, "path reason")
 
     def outline(self, where: Any = None) -> list[dict[str, Any]]:
         """Headings, definitions, pages or speakers, with their refs."""
@@ -200,9 +201,3 @@ def _joined(values: Mapping[Any, Any]) -> Context:
 def _cutting(chunking: Chunking, chunk_chars: int | None) -> Cutting:
     structure.cut(Document("", ""), chunking, chunk_chars)  # refuses bad options now, not in the middle of a run
     return Cutting(chunking, chunk_chars)
-
-
-def _frame(rows: list[Any], columns: str) -> pd.DataFrame:
-    import pandas as pd
-
-    return pd.DataFrame(rows, columns=columns.split())

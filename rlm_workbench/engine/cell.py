@@ -69,7 +69,7 @@ class Cell:
         try:
             if use.bound and not (use.last and tool is submitting.SUBMIT):
                 rules.check_action(runtime, call.name)
-            if self.doubt and tool is submitting.SUBMIT:
+            if self.doubt and not use.last and tool is submitting.SUBMIT:
                 raise Refusal("rebuilt", "Check the variables that the answer rests on, then call SUBMIT again.")
             value = self._invoke(call, use)
             if isinstance(value, Displayed):
@@ -125,7 +125,8 @@ class Cell:
             self._overran = f"The cell was stopped: {reserve.out_of_time(self.runtime)}."
             raise EndCell
         if self._host_seconds - self._longest > seconds or index >= MOST_TOOL_CALLS:
-            self._overran = f"The cell was stopped after {index:,} tool calls, at its limit of {seconds:g} s."
+            limit = f"{MOST_TOOL_CALLS:,} calls" if index >= MOST_TOOL_CALLS else f"{seconds:g} s"
+            self._overran = f"The cell was stopped after {index:,} tool calls, at its limit of {limit}."
             raise EndCell
 
     def _hint(self, slices: list[Slice]) -> None:

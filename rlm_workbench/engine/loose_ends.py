@@ -28,17 +28,19 @@ def loose_ends(runtime: Runtime) -> Iterator[tuple[str, str]]:
 def _never_made_good(state: State, calls: list[Call]) -> list[Call]:
     """Failed sub-calls that were not asked again with success, and whose text no model has seen since."""
     failed: dict[str, Call] = {}
-    later: list[Span] = []
+    later: list[Call] = []
     answered_later = set()
     for call in reversed(calls):
         if call.ended is None or call.ended.failure == "cancelled" or call.sent.items:
             continue
         if call.delivered and not call.unusable:
-            later += call.ended.spans
+            later.append(call)
             answered_later.add(call.sent.key)
         elif call.sent.role == "sub" and call.sent.key not in answered_later:
             mapped = _spans([item for wave in state.waves if wave.turn >= call.sent.turn for item in _settled(wave)])
-            if not _covered(call.ended.spans, merge(later + mapped)):
+            # Another prompt of the same batch may hold the same text, and is no retry.
+            retries = [each.ended for each in later if each.ended and each.sent.at > call.ended.at]
+            if not _covered(call.ended.spans, merge([span for retry in retries for span in retry.spans] + mapped)):
                 failed[call.sent.key] = call
     return list(failed.values())
 

@@ -153,6 +153,11 @@ class State:
         return offers[-1] if offers and self.status in ("answered", "partial") else None
 
     @property
+    def sub_calls(self) -> list[Call]:
+        """Those that count against the budget, which a cancelled one does not."""
+        return [call for call in list(self.calls.values()) if call.spend.calls]
+
+    @property
     def kept_notes(self) -> list[ev.NoteAdded]:
         return [note for note in self.notes.values() if note.id not in self.struck]
 

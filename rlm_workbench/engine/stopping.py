@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rlm_workbench.context import intersect, merge, size, subtract
-from rlm_workbench.engine import ledger, rules
+from rlm_workbench.engine import rules, tally
 from rlm_workbench.engine.conversation import output_chars
 from rlm_workbench.engine.events import Citation
 from rlm_workbench.engine.runtime import Runtime, window_chars
@@ -29,8 +29,8 @@ def unmet(runtime: Runtime, citations: list[Citation]) -> Iterator[tuple[str, st
         yield from _uncovered(runtime)
     if stop.examined:
         scope = rules.contract_scope(runtime)
-        things = [thing for thing in ledger.units(runtime.context, runtime.reader) if intersect([thing[1]], scope)]
-        if open_ := [entry.ref for entry in ledger.ledger(state, things) if entry.status == "unexamined"]:
+        things = [thing for thing in tally.units(runtime.context, runtime.reader) if intersect([thing[1]], scope)]
+        if open_ := [entry.ref for entry in tally.tally(state, things) if entry.status == "unexamined"]:
             yield (
                 f"{len(open_):,} of {len(things):,} documents or rows are unexamined",
                 f'Among them: {", ".join(open_[:5])}. Judge them with llm_map, or settle them with a "verdict" note.',

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from rlm_workbench.context import Context
 from rlm_workbench.engine.budget import Budget
-from rlm_workbench.engine.ledger import is_one_table
+from rlm_workbench.engine.tally import is_one_table
 from rlm_workbench.models import Limits, estimate_tokens
 
 Work = Literal["conflicts", "pairs", "complete", "connected", "gist", "local"]

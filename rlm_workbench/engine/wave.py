@@ -2,7 +2,7 @@
 
 import functools
 import queue
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -129,6 +129,13 @@ class Sender:
             calls = [call for call in self.runtime.top.calls.values() if call.sent.child == self.runtime.child]
         paid = {call.sent.id for call in calls if call.sent.role == "sub" and call.delivered and not call.unusable}
         return paid.difference(*(tool.calls for tool in tools))
+
+    def to_send(self, asks: list[Ask]) -> int:
+        """How many of these have no spare reply waiting."""
+        if not self.spare:
+            return len(asks)
+        wanted = Counter(digest(self.role, ask.messages) for ask in asks)
+        return (wanted - Counter(self.runtime.top.calls[number].sent.key for number in self.spare)).total()
 
     def _answered_before(self, key: str) -> Iterator[Call]:
         """Replies to this very request that are still to be used. A checker's verdict stands for the whole run."""

@@ -52,6 +52,11 @@ class Model:
             return "openai"
         return "anthropic" if prefix.startswith("claude-") else prefix.replace("ollama_chat", "ollama")
 
+    @property
+    def is_offline(self) -> bool:
+        """Whether its replies are pasted or recorded, so that it has no endpoint."""
+        return self.name == "manual" or self.name.startswith("recorded:")
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and (self.name, self.params) == (other.name, other.params)
 

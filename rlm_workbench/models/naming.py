@@ -39,6 +39,8 @@ def resolve(
     endpoint = root.params.get("api_base")
     if sub.provider == root.provider and sub.params.get("api_base", endpoint) == endpoint:
         sub = _with_access(sub, endpoint, root.params.get("api_key"))
+    elif not sub_model and default and sub.provider == Model(default).provider:
+        sub = _with_access(sub, found.get("RLM_API_BASE"), None)  # RLM_SUB_MODEL stays where RLM_MODEL is
     return root, sub
 
 
@@ -47,7 +49,7 @@ def _as_model(model: str | Model) -> Model:
 
 
 def _with_access(model: Model, api_base: str | None, api_key: str | None) -> Model:
-    if model.name == "manual" or model.name.startswith("recorded:") or "router" in model.params:
+    if model.is_offline or "router" in model.params:
         return model
     return Model(model.name, **{"api_base": api_base, "api_key": api_key, **model.params})
 

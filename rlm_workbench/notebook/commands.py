@@ -1,6 +1,5 @@
 """What %%rlm, %%rlm_cell and each %rlm command do."""
 
-import os
 import sys
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ from IPython.display import display
 
 from rlm_workbench import api
 from rlm_workbench.api import Run
+from rlm_workbench.api.starting import names_a_path
 from rlm_workbench.context import Context
 from rlm_workbench.errors import Error
 from rlm_workbench.notebook import flags, steering
@@ -148,11 +148,6 @@ class Commands:
             raise Error("Name the variable to ask about, as in %%rlm docs. rlm.load(path) reads files into one.")
         values = {name: flags.variable(name, self.namespace) for name in names}
         for name, value in values.items():
-            if isinstance(value, PurePath) or (isinstance(value, str) and _is_path(value)):
+            if isinstance(value, PurePath) or names_a_path(value):
                 raise Error(f"{name} is only the name of a file or folder. Read it first: docs = rlm.load({name})")
         return Context.of(values)
-
-
-def _is_path(text: str) -> bool:
-    # os.path answers False where Path would raise, as for a name that is too long.
-    return 0 < len(text) < 4_096 and os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111

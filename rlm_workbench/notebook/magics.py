@@ -10,7 +10,7 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, magics_class, no_var_expand
 
 from rlm_workbench.errors import Error
-from rlm_workbench.models import preload
+from rlm_workbench.models import Model, preload
 from rlm_workbench.models.keys import settings
 from rlm_workbench.notebook import flags
 
@@ -43,7 +43,7 @@ def _in_one_line() -> Iterator[None]:
 def _warm(model: Any) -> None:
     """Import litellm while the user types, unless this model would never need it."""
     name = getattr(model, "name", model)
-    if isinstance(name, str) and name and name != "manual" and not name.startswith("recorded:"):
+    if isinstance(name, str) and name.strip() and not Model(name).is_offline:
         preload()
 
 

@@ -93,7 +93,7 @@ def guidance(name: str) -> str:
 
 def open_sandbox(name: str, variables: dict[str, Any], tools: list[str]) -> Sandbox:
     """Start a back end that `choose` named. This returns at once; the worker takes the variables meanwhile."""
-    if name not in _GUIDANCE:
+    if name not in _GUIDANCE:  # any other name would start a worker that is not confined
         name = choose(name, variables)
     settings: dict[str, Any] = {"backend": name, "tools": list(tools), "host": os.getpid()}
     if name == "confined":

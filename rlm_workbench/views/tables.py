@@ -2,26 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rlm_workbench.context import Span, shares
-from rlm_workbench.engine.ledger import ledger
-from rlm_workbench.engine.state import Call, State
+from rlm_workbench.context.frames import frame
+from rlm_workbench.engine.state import State
+from rlm_workbench.engine.tally import tally
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def frame(rows: Iterable[Any], columns: str) -> pd.DataFrame:
-    import pandas as pd
-
-    return pd.DataFrame([[_storable(value) for value in row] for row in rows], columns=columns.split())
-
-
-def _storable(value: Any) -> Any:
-    """pandas refuses a lone surrogate."""
-    return value.encode(errors="replace").decode() if isinstance(value, str) and not value.isascii() else value
 
 
 def turns(state: State) -> pd.DataFrame:
@@ -41,7 +30,7 @@ def passes(state: State) -> pd.DataFrame:
     rows = []
     for each, following in zip(state.passes, [*state.passes[1:], None], strict=True):
         numbers = {turn.number for turn in state.turns if turn.in_pass is each}
-        calls = sum(call.turn in numbers for call in _sub_calls(state))
+        calls = sum(call.turn in numbers for call in state.sub_calls)
         notes = sum(note.turn in numbers for note in state.kept_notes)
         rows.append(
             (each.name, each.first_turn, len(numbers), calls, notes, following.started.handoff if following else "")
@@ -49,13 +38,9 @@ def passes(state: State) -> pd.DataFrame:
     return frame(rows, "pass first_turn turns calls notes handoff")
 
 
-def _sub_calls(state: State) -> list[Call]:
-    return [c for c in state.calls.values() if not c.is_turn and not (c.ended and c.ended.failure == "cancelled")]
-
-
 def calls(state: State) -> pd.DataFrame:
     rows = []
-    for call in _sub_calls(state):
+    for call in state.sub_calls:
         sent, end = call.sent, call.ended
         error = call.unusable or (end.error if end else "")
         status = "failed" if error else "done" if end else "in flight"
@@ -103,4 +88,4 @@ def items(state: State, things: list[tuple[str, Span]] | None = None) -> pd.Data
     if things is None:
         names, ends = (state.layout.names, state.layout.document_ends) if state.layout else ([], [])
         things = [(name, (start, end)) for name, start, end in zip(names, [0, *ends], ends, strict=False)]
-    return frame(((entry.ref, entry.status, entry.basis) for entry in ledger(state, things)), "ref status basis")
+    return frame(((entry.ref, entry.status, entry.basis) for entry in tally(state, things)), "ref status basis")

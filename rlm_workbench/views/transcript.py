@@ -69,7 +69,7 @@ def turn_html(state: State, turn: Turn, traffic: Traffic, call_rows: int, charac
             (tag("p.notice.info", wording.wave(plan)) for plan in state.plans if plan.turn == turn.number),
             _sub_calls(state, turn, traffic, call_rows),
             (
-                _notice("info", "Wave ended", wording.ledger(wave), 200)
+                _notice("info", "Wave ended", wording.tally(wave), 200)
                 for wave in state.waves
                 if wave.turn == turn.number
             ),

@@ -27,7 +27,7 @@ def usage(state: State) -> Usage:
     own = [call for call in list(state.calls.values()) if not call.inherited]
     ends = [call.ended for call in own if call.ended]
     return Usage(
-        calls=sum(not call.is_turn and not (call.ended and call.ended.failure == "cancelled") for call in own),
+        calls=sum(not call.inherited for call in state.sub_calls),
         input_tokens=sum(end.input_tokens for end in ends),
         output_tokens=sum(end.output_tokens for end in ends),
         dollars=_total([end.dollars for end in ends if end.source != "cache"]),

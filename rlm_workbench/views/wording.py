@@ -80,7 +80,7 @@ def is_recorded(state: State) -> bool:
 
 
 def work_done(state: State) -> str:
-    calls = sum(not call.is_turn for call in state.calls.values())
+    calls = len(state.sub_calls)
     return f"{count(len(state.turns), 'turn')}, {count(calls, 'sub-call')}, {count(len(state.kept_notes), 'note')}"
 
 
@@ -107,11 +107,11 @@ def setup(state: State) -> list[str]:
 
 def wave(plan: ev.WavePlanned) -> str:
     batches = "1 batch" if plan.batches == 1 else f"{plan.batches:,} batches"
-    price = dollars(plan.dollars) if plan.dollars is None else f"up to {dollars(plan.dollars)}"
+    price = dollars(plan.dollars) if plan.dollars is None else f"about {dollars(plan.dollars)}"
     return f"Wave planned: {count(plan.items, 'item')} in {batches}, about {plan.tokens:,} tokens, {price}"
 
 
-def ledger(ended: ev.WaveEnded) -> str:
+def tally(ended: ev.WaveEnded) -> str:
     found = [item.status for item in ended.items]
     return ", ".join(f"{found.count(status):,} {status}" for status in ("yes", "no", "unexamined"))
 

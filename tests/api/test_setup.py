@@ -62,6 +62,17 @@ def test_an_endpoint_and_its_key_do_not_pass_to_another_provider():
     assert combined(base, {"model": "openai/c"}) == base | {"model": "openai/c"}
 
 
+def test_models_named_in_the_environment_keep_their_endpoint_when_the_root_changes(server, monkeypatch):
+    monkeypatch.setenv("RLM_MODEL", "openai/root")
+    monkeypatch.setenv("RLM_SUB_MODEL", "openai/sub")
+    server.script("sub", ["here"])
+    elsewhere = rlm.Model("hosted_vllm/other", api_base=f"{server.url}/other")
+    fork = rlm.prepare("Why?", FILES, api_base=server.url).fork(model=elsewhere)
+    assert fork.step("SUBMIT(llm_query('Where?'))").answer == "here"
+    monkeypatch.setenv("RLM_API_BASE", server.url)
+    assert rlm.prepare("Why?", FILES, model=elsewhere).step("SUBMIT(llm_query('Where?'))").answer == "here"
+
+
 def test_beside_a_manual_root_the_endpoint_is_the_sub_models(server):
     server.script("sub", ["here"])
     run = rlm.prepare("Why?", FILES, model="manual", sub_model="openai/sub", api_base=server.url)

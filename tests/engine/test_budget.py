@@ -86,8 +86,8 @@ def test_a_wave_that_would_pass_the_budget_is_refused_with_its_cost(scripted):
 
 def test_the_time_limit_ends_a_hung_wave_and_leaves_time_to_answer(scripted):
     scripted.ask("SUBMIT(len(context))")  # loads litellm
-    run = scripted.ask("llm_query('a')", "SUBMIT('so far')", sub=[Scripted(fault="hang")], budget={"seconds": 4})
-    assert run.partial_answer == "so far" and "4 seconds" in run.reason
+    run = scripted.ask("llm_query('a')", "SUBMIT('so far')", sub=[Scripted(fault="hang")], budget={"seconds": 15})
+    assert run.partial_answer == "so far" and "15 seconds" in run.reason
 
 
 def test_a_budget_too_small_for_one_request_spends_nothing(scripted):

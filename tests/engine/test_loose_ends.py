@@ -39,6 +39,14 @@ def test_a_wave_for_another_question_makes_nothing_good_but_a_reworded_retry_doe
     assert scripted.ask(first, retry, COUNT, context=ROWS).answer == 12
 
 
+def test_a_failed_question_is_not_made_good_by_another_in_its_batch(scripted):
+    def sub(received):
+        return Scripted("no", status=400, delay=0.3) if received.prompt.startswith("A") else "fine"
+
+    code = "r = llm_query_batched([q + context['terms.md'] for q in 'AB'])"
+    assert scripted.ask(code, "SUBMIT(r)", sub=sub).status == "partial"
+
+
 def test_answers_numbered_from_zero_are_not_taken_for_their_neighbours(scripted):
     def from_zero_at_first(received):
         shift = len(items_in(received)) > 25

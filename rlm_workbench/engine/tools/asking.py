@@ -44,16 +44,11 @@ def llm_query_batched(use: Use, prompts: list[str], schema: Any = None) -> list[
     return [result.value for result in results]
 
 
-def calls_for(use: Use) -> int:
-    """The sub-calls that this use may make, counting the spare replies that it may take up."""
-    if use.last:
-        raise Refusal("last turn", "No sub-call is made in the last turn.")
-    return reserve.calls_left(use.runtime) + len(use.sender.spare)
-
-
 def check_calls(use: Use, count: int) -> None:
     """A wave that cannot be finished is not begun."""
-    left = calls_for(use)
+    if use.last:
+        raise Refusal("last turn", "No sub-call is made in the last turn.")
+    left = reserve.calls_left(use.runtime)
     if count and left <= 0:
         raise Limit(f"the limit of {use.runtime.top.settings.budget.calls} sub-calls was reached")
     if count > left:
@@ -74,7 +69,7 @@ def _ask(use: Use, prompts: list[Any], schema: Any) -> list[_Result]:
     cap = reserve.output_cap(runtime, runtime.sub, runtime.contract.sub_call_tokens)
     asks = {i: Ask.of(prompt + suffix, cap, digest(prompt, shape and shape.schema)) for i, prompt in enumerate(prompts)}
     sender.check_window(list(asks.values()))
-    check_calls(use, len(asks))
+    check_calls(use, sender.to_send(list(asks.values())))
     results = [_Result()] * len(prompts)
     for attempt in range(1, _ATTEMPTS + 1):
         again, misfits = {}, {}

@@ -10,13 +10,13 @@ from rlm_workbench.engine import events as ev
 from rlm_workbench.engine import evidence, reserve, rules
 from rlm_workbench.engine.budget import Spend
 from rlm_workbench.engine.digest import digest
-from rlm_workbench.engine.ledger import is_one_table
 from rlm_workbench.engine.prompts import render, shortened
 from rlm_workbench.engine.runtime import window_chars
 from rlm_workbench.engine.shapes import Shape, json_values
 from rlm_workbench.engine.signals import Limit, Refusal
 from rlm_workbench.engine.stopping import LARGEST_BATCH
-from rlm_workbench.engine.tools.asking import calls_for, check_calls
+from rlm_workbench.engine.tally import is_one_table
+from rlm_workbench.engine.tools.asking import check_calls
 from rlm_workbench.engine.tools.use import Use
 from rlm_workbench.engine.wave import Ask
 from rlm_workbench.errors import Error
@@ -104,17 +104,17 @@ def _packed(pieces: list[_Piece], chars: int, count: int) -> list[list[_Piece]]:
 
 
 def _examine(use: Use, question: str, shape: Shape | None, pieces: list[_Piece], largest: int) -> None:
-    runtime, sender, left = use.runtime, use.sender, calls_for(use)
+    runtime, sender = use.runtime, use.sender
+    left = reserve.calls_left(runtime) + len(sender.spare)  # so that a wave which goes on is packed as it was
     chars, count = min(_BATCH_CHARS, largest), _BATCH_ITEMS
     # Small batches are answered better. They grow only as far as the sub-calls that are left demand.
     while len(_packed(pieces, chars, count)) > 0.8 * left and (chars < largest or count < _MOST_ITEMS):
         chars, count = min(chars * 3 // 2, largest), min(count * 3 // 2, _MOST_ITEMS)
     for attempt in range(_ROUNDS):
         batches = _packed([piece for piece in pieces if piece.status == "unexamined"], chars, count)
-        if not attempt:
-            check_calls(use, len(batches))
         asks = [_ask(use, question, shape, batch) for batch in batches]
         if not attempt:
+            check_calls(use, sender.to_send(asks))
             _plan(use, asks, len(pieces))
         elif not asks or len(asks) > reserve.calls_left(runtime):
             return

@@ -166,7 +166,7 @@ def _copy(value: Any, copies: dict[int, Any]) -> Any:
         return tuple(_copy(item, copies) for item in value)
     if not isinstance(value, (list, dict, set, Held)):
         return value
-    if id(value) not in copies and id(value) in _flat:
+    if id(value) not in copies and id(value) in _flat and isinstance(value, list):
         copies[id(value)] = [row.copy() for row in value]
     if id(value) not in copies:
         twin: Any = value.copy()

@@ -33,7 +33,7 @@ def is_one_table(context: Context) -> bool:
     )
 
 
-def ledger(state: State, things: list[tuple[str, Span]]) -> list[Entry]:
+def tally(state: State, things: list[tuple[str, Span]]) -> list[Entry]:
     """One yes in a thing makes it a yes; a no must cover all of it. A later word on the same text overrules."""
     said: list[tuple[float, str, Finding, list[Span]]] = [
         (wave.at, "llm_map", status, merge([item.span for item in wave.items if item.span and item.status == status]))
