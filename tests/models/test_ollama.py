@@ -26,7 +26,7 @@ def test_the_window_is_set_and_cutting_is_turned_off(server, caller, name, train
 
 def test_a_prompt_that_filled_the_window_was_cut(server, caller):
     server.script("m", [Scripted("made up", input_tokens=4096)])
-    assert caller("ollama/m", window=4096).failure("1,2,3\n" * 2000).kind == "truncated"
+    assert caller("ollama/m", window=4096).failure("1,2,3\n" * 1000).kind == "truncated"
 
 
 def test_a_model_that_is_not_pulled_says_how_to_get_it(caller):
