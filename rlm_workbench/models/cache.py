@@ -61,7 +61,7 @@ class _File:
         if not self.path.exists():
             self.path.touch(mode=0o600)
         deadline = time.monotonic() + _LOCK_SECONDS
-        connection = sqlite3.connect(self.path, _LOCK_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(self.path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False)
         while True:
             try:
                 connection.executescript(_SCHEMA)
