@@ -159,15 +159,18 @@ def json_values(text: str) -> Iterator[Any]:
 
 def table_rows(table: Any) -> list[dict[Any, Any]]:
     """A dict for each row. An index that says something, as after a groupby, becomes a column."""
-    numbered = table.index.names == [None] and table.index.dtype.kind == "i"
-    return list(table.reset_index(drop=numbered, allow_duplicates=True).to_dict("records"))
+    return list(table.reset_index(drop=_is_numbered(table), allow_duplicates=True).to_dict("records"))
+
+
+def _is_numbered(table: Any) -> bool:
+    return bool(table.index.names == [None] and table.index.dtype.kind == "i")
 
 
 def _plain(value: Any, lists: bool = False) -> Any:
     """Arrays and tables as lists. JSON schema also knows no tuple or set."""
     if hasattr(value, "columns"):
         return table_rows(value)
-    if hasattr(value, "to_dict") and not (value.index.names == [None] and value.index.dtype.kind == "i"):
+    if hasattr(value, "to_dict") and not _is_numbered(value):
         return value.to_dict()  # a labelled Series
     if hasattr(value, "tolist"):
         return value.tolist()

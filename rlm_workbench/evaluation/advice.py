@@ -105,7 +105,7 @@ def _connected(options: Options, context: Context, needed: bool) -> Setup:
 
 def _priced(limits: Limits, calls: int, sent: int, remark: str = "") -> Estimate:
     replied = calls * _REPLY_TOKENS
-    dollars = None if limits.input_price is None else sent * limits.input_price + replied * (limits.output_price or 0)
+    dollars = limits.dollars(sent, replied)
     return Estimate(calls, sent + replied, dollars, remark)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 
 from rlm_workbench.models.protocol import Limits, Progress, Reply, Request, Source, estimate_tokens
+from rlm_workbench.models.usage import prompt_tokens
 
 
 class OfflineClient:
@@ -21,6 +22,6 @@ class OfflineClient:
 
 
 def reply_to(request: Request, text: str, source: Source) -> Reply:
-    asked = sum(estimate_tokens(message["content"]) for message in request.messages)
+    asked = prompt_tokens(request)
     dollars = 0.0 if source == "recording" else None
     return Reply(text, "stop", asked, estimate_tokens(text), dollars=dollars, estimated=True, source=source)

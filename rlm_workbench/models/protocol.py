@@ -79,6 +79,10 @@ class Limits:
     fixed_output: bool = False
     """The user chose `max_output`, and it replaces every request's `max_tokens`."""
 
+    def dollars(self, sent: int, replied: int) -> float | None:
+        """What so many tokens cost, or None where the price is unknown."""
+        return None if self.input_price is None else sent * self.input_price + replied * (self.output_price or 0)
+
 
 class Client(Protocol):
     """A model that is ready to be called."""

@@ -32,5 +32,7 @@ def _candidates(before: list[str], word: str, variables: list[str]) -> list[str]
         return []
     if word.startswith("-"):
         return flags.flags_of(parser)
-    named = {"--contract": flags.builtin_contracts(), "--model": ["manual"]}
+    from rlm_workbench.contracts import BUILT_IN
+
+    named = {"--contract": sorted(BUILT_IN), "--model": ["manual"]}
     return flags.CHOICES.get(before[-1]) or named.get(before[-1], []) + variables

@@ -5,7 +5,6 @@ import difflib
 import keyword
 import re
 from collections.abc import Iterable, Mapping
-from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
 
@@ -120,14 +119,14 @@ def new_name(name: str) -> str:
 
 def options_of(flags: Mapping[str, Any], namespace: Mapping[str, Any]) -> dict[str, Any]:
     """The keyword arguments of `rlm.ask` that the flags stand for."""
-    from rlm_workbench.contracts import Contract
+    from rlm_workbench.contracts import BUILT_IN, Contract
 
     options = {name: flags[name] for name in ("depth", "strategy", "sandbox") if name in flags}
     for name, kind in (("model", Model), ("sub_model", Model), ("contract", Contract), ("api_base", str)):
         if name in flags:
             held = namespace.get(flags[name])
             # `--contract document` means the built-in, also where `document` holds the text that is asked about.
-            is_name = isinstance(held, str) and not (name == "contract" and flags[name] in builtin_contracts())
+            is_name = isinstance(held, str) and not (name == "contract" and flags[name] in BUILT_IN)
             options[name] = held if is_name or isinstance(held, kind | PurePath) else flags[name]
     if "answer_type" in flags:
         options["answer_type"] = _answer_type(flags["answer_type"], namespace)
@@ -138,11 +137,6 @@ def options_of(flags: Mapping[str, Any], namespace: Mapping[str, Any]) -> dict[s
     if budget := {field: _limit(field, flags[f"max_{field}"]) for field in BUDGET if f"max_{field}" in flags}:
         options["budget"] = budget
     return options
-
-
-def builtin_contracts() -> list[str]:
-    folder = files("rlm_workbench") / "contracts" / "builtin"
-    return sorted(file.name.removesuffix(".yaml") for file in folder.iterdir() if file.name.endswith(".yaml"))
 
 
 def _limit(field: str, text: str) -> float | None:

@@ -4,6 +4,7 @@ import re
 
 from rlm_workbench.context import Context
 from rlm_workbench.engine import events as ev
+from rlm_workbench.engine import prompts
 from rlm_workbench.engine.state import State, Turn
 from rlm_workbench.views import notes, wording
 from rlm_workbench.views.answer import answer_text
@@ -32,8 +33,7 @@ def literal(text: str) -> str:
 
 
 def fenced(text: str, language: str = "text") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.strip(chr(10))}\n{fence}"
+    return prompts.fenced(text.strip("\n"), language)
 
 
 def inert(markdown: str) -> str:

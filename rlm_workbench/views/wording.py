@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from rlm_workbench.context.tools.display import count as count
 from rlm_workbench.engine import events as ev
 from rlm_workbench.engine.state import State, Turn
 from rlm_workbench.views.usage import usage
@@ -20,10 +21,6 @@ VERDICTS = {
     "contradicted": "quote contradicts the claim",
     "not shown": "quote does not show the claim",
 }
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def percent(share: float) -> str:

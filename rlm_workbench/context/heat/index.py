@@ -20,6 +20,12 @@ _LABEL_END = re.compile(r"[:|\t\]).>*-]\s*|\s+")
 _QUOTED = re.compile(r"'([^'\n]{10,})'|\"([^\"\n]{10,})\"")
 
 
+def document_at(texts: list[str], starts: list[int], position: int) -> tuple[str, int]:
+    """The text that holds a position of the context, and where that text starts."""
+    number = min(bisect_right(starts, position), len(texts)) - 1
+    return texts[number], starts[number]
+
+
 class HashTable:
     """Hashes and their positions in one sorted array: a position takes the low bits of its hash's place."""
 
@@ -75,11 +81,6 @@ class TextIndex:
                 keys[filled : filled + len(hashes)] = HashTable.pack(hashes, places, size)
                 filled += len(hashes)
         self.blocks = HashTable(keys[:filled], size)
-
-    def document_at(self, position: int) -> tuple[str, int]:
-        """The text that holds a position of the context, and where that text starts."""
-        number = min(bisect_right(self.starts, position), len(self.texts)) - 1
-        return self.texts[number], self.starts[number]
 
     def find_lines(self, outgoing: Outgoing) -> None:
         """Place the lines that stand once in the context, bare, after a label, or in quote marks."""
@@ -141,7 +142,7 @@ class TextIndex:
         piece, rivals = text[first:last], {match}
         for anchor in anchors.tolist():
             for place in self.blocks.positions(firsts[anchor], counts[anchor]):
-                source, offset = self.document_at(place)
+                source, offset = document_at(self.texts, self.starts, place)
                 start = place - (anchor - first)
                 if start - edge != match.source and start >= offset and source.startswith(piece, start - offset):
                     rivals.add(self._grown(text, anchor, place))
@@ -149,7 +150,7 @@ class TextIndex:
         return best._replace(source=None) if others and _length(best) - _length(others[0]) < _CHANCE else best
 
     def _grown(self, text: str, at: int, position: int) -> Match:
-        source, offset = self.document_at(position)
+        source, offset = document_at(self.texts, self.starts, position)
         behind = shared_behind(text, at, source, position - offset)
         return Match(at - behind, at + shared_ahead(text, at, source, position - offset), position - behind)
 

@@ -2,13 +2,13 @@
 
 import re
 import threading
-from bisect import bisect_right
 from collections import Counter, deque
 from typing import NamedTuple
 
 from rlm_workbench.context.corpus import Corpus, Place
 from rlm_workbench.context.heat import lines
 from rlm_workbench.context.heat.expected import Expected, Held
+from rlm_workbench.context.heat.index import document_at
 from rlm_workbench.context.heat.matching import Outgoing, shared_ahead, shared_behind
 from rlm_workbench.context.spans import Span, intersect, merge, size, subtract
 from rlm_workbench.context.tools.display import Display
@@ -80,9 +80,7 @@ class Tracer:
         return Trace(lines.with_line_ends(spans, self._document_at, blank_lines=False), unplaced)
 
     def _document_at(self, position: int) -> tuple[str, int]:
-        corpus = self.corpus
-        number = min(bisect_right(corpus.starts, position), len(corpus.parts)) - 1
-        return corpus.documents[number].text, corpus.starts[number]
+        return document_at(self.corpus.texts, self.corpus.starts, position)
 
     def _displayed(self, outgoing: Outgoing) -> list[Span]:
         """The excerpts in the tools' own views, whole or cut to a head and a tail."""

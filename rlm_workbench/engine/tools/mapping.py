@@ -137,7 +137,7 @@ def _plan(use: Use, asks: list[Ask], items: int) -> None:
     if any(plan.turn == use.turn.number and plan.tool == use.index for plan in runtime.state.plans):
         return  # it was begun before an interrupt
     sent, answered = sum(reserve.prompt_tokens(ask.messages) for ask in asks), 25 * items
-    dollars = None if limits.input_price is None else sent * limits.input_price + answered * (limits.output_price or 0)
+    dollars = limits.dollars(sent, answered)
     if limit := reserve.shortfall(runtime, Spend(tokens=sent + answered, dollars=dollars or 0), ahead=True):
         cost = f"{sent + answered:,} tokens" + (f" and ${dollars:.2f}" if dollars else "")
         raise Refusal("budget", f"Nothing was sent: that takes about {cost}, and {limit} for it. Narrow the items.")
