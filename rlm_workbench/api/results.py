@@ -165,7 +165,7 @@ class Results:
         from rlm_workbench.views.snapshot import snapshot_html
 
         self._lay_out()
-        return redact(self._view(lambda state: snapshot_html(state, self.context)))
+        return self._view(lambda state: snapshot_html(state, self.context))
 
     def _view(self, view: Callable[[State], T]) -> T:
         with self.journal.lock:

@@ -93,6 +93,10 @@ class Document:
         return f"<Document {self.name!r}: {self.kind}, {len(self.text):,} characters>"
 
     @cached_property
+    def form_feed_pages(self) -> Units:
+        return Units("p", [0, *(feed.end() for feed in re.finditer("\f", self.text))])
+
+    @cached_property
     def line_starts(self) -> Sequence[int]:
         """The offset of each line. Only "\\n" ends a line, and a last "\\n" begins no new one."""
         if len(self.text) < _SHORT:

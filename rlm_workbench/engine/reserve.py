@@ -86,9 +86,12 @@ def seconds_left(runtime: Runtime) -> float:
 
 def seconds_kept_back(runtime: Runtime) -> float:
     """Time for one more root turn, going by the slowest so far."""
+    limit = runtime.top.settings.budget.seconds
+    if limit is None:
+        return 0.0
     with runtime.journal.lock:
         taken = [call.ended.at - call.sent.at for call in runtime.top.calls.values() if call.is_turn and call.ended]
-    return 1.5 * max(taken, default=0) + 0.1 * (runtime.top.settings.budget.seconds or 0)
+    return 1.5 * max(taken, default=0) + 0.1 * limit
 
 
 def out_of_time(runtime: Runtime) -> str:

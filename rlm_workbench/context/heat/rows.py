@@ -76,11 +76,10 @@ class RowIndex:
             keyed = [row for first, count in entries for row in self.table.positions(first, min(count, _RIVALS))]
             at = self._opening(keyed[:8], words, at)
             labelled = self._labelled(words, at)
-            rows = [row for row in dict.fromkeys([*labelled, *sliced[:-20:-1], *keyed]) if self._fits(row, words, at)]
-            if not rows:
+            fits = {row: self._fits(row, words, at) for row in dict.fromkeys([*labelled, *sliced[:-20:-1], *keyed])}
+            if not (longest := max(fits.values(), default=0)):
                 continue
-            longest = max(self._fits(row, words, at) for row in rows)
-            rows = [row for row in rows if self._fits(row, words, at) == longest]
+            rows = [row for row, length in fits.items() if length == longest]
             row, certain = self._choose(rows, words, at, {*labelled}, sliced)
             run, end = self._run(row, words, at, len(words) if certain else _LONG_RUN)
             compared_all = all(count <= _RIVALS for _, count in entries)

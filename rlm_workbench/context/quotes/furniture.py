@@ -40,13 +40,11 @@ def furniture(document: Document, start: int, end: int) -> list[Span]:
 def _pages(document: Document, start: int, end: int) -> dict[int, Span]:
     """The pages round a stretch, by index; none if the stretch has no page break. Form feeds break plain text."""
     text, units = document.text, document.units
-    if units and units.prefix == "p":
-        first, last, starts = units.at(start), units.at(end), list(units.starts)
-    elif text.find("\f", start, end) >= 0:
-        starts = [0, *(feed.end() for feed in re.finditer("\f", text))]
-        first, last = text.count("\f", 0, start), text.count("\f", 0, end)
-    else:
-        return {}
+    if not (units and units.prefix == "p"):
+        if text.find("\f", start, end) < 0:
+            return {}
+        units = document.form_feed_pages
+    first, last, starts = units.at(start), units.at(end), list(units.starts)
     numbers = range(max(first - _NEIGHBOURS, 0), min(last + _NEIGHBOURS + 1, len(starts))) if first < last else range(0)
     starts.append(len(text))
     return {number: (starts[number], starts[number + 1]) for number in numbers}

@@ -83,11 +83,12 @@ def _search(corpus: Corpus, places: list[Place], pattern: str, ignore_case: bool
             finder = matching(pattern)
         except (regex.error, RecursionError) as error:
             return literally(), f" Searched as plain text, since it is no valid regex ({error})."
-        if _CODE.search(pattern) and not re.search(r"[\\|]", pattern) and (hits := literally()):
+        like_code = _CODE.search(pattern) and not re.search(r"[\\|]", pattern)
+        if like_code and (hits := literally()):
             return hits, " Searched as plain text."
         if hits := _hits(corpus, places, finder):
             return hits, ""
-        if hits := literally():
+        if not like_code and (hits := literally()):
             return hits, " Searched as plain text, since it matches nothing as a regex."
         return [], " For alternatives write a|b, with no backslash." if "\\|" in pattern else ""
     except TimeoutError:
