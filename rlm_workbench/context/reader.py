@@ -1,25 +1,31 @@
 """A run's way into its context: the cells' tools, and the memory of what they handed out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from rlm_workbench.context.corpus import Place, Within
+from rlm_workbench.context.corpus import Corpus, Place, Within
 from rlm_workbench.context.heat.tracer import Trace, Tracer
 from rlm_workbench.context.lazy import kept
 from rlm_workbench.context.tools import chunks, grep, items, outline, overview, read
 from rlm_workbench.context.tools.display import Display, Shown
 from rlm_workbench.context.values import Key
 
-if TYPE_CHECKING:
-    from rlm_workbench.context.context import Context
+
+class Readable(Protocol):
+    """What a reader needs of a `Context`."""
+
+    corpus: Corpus
+    roots: dict[str, Key]
+    skipped_files: list[tuple[str, str]]
+
+    @property
+    def variables(self) -> dict[str, Any]: ...
 
 
 class Reader:
     """One for each run; threads may share it. `within` is what `Context.select` gives, or None for everything."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Readable) -> None:
         self.context = context
         self._corpus = context.corpus
         self._tracer = Tracer(context.corpus)

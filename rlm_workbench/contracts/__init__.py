@@ -3,12 +3,13 @@
 from rlm_workbench.contracts.contract import BUILT_IN, Contract
 from rlm_workbench.contracts.fields import FieldType
 from rlm_workbench.contracts.lint import Findings, Lint
-from rlm_workbench.contracts.parts import ACTIONS, Answer, NoteKind, Part, PassCard, Stop, parse_yaml
+from rlm_workbench.contracts.parts import ACTIONS, VERIFICATION, Answer, NoteKind, Part, PassCard, Stop, parse_yaml
 from rlm_workbench.contracts.text import contract_text, pass_text
 
 __all__ = [
     "ACTIONS",
     "BUILT_IN",
+    "VERIFICATION",
     "Answer",
     "Contract",
     "FieldType",

@@ -5,35 +5,25 @@ import json
 import os
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Any, Self
 
 import pydantic
 
-from rlm_workbench.contracts.parts import ACTIONS, Action, Actions, Answer, NoteKind, Part, PassCard, Stop, parse_yaml
+from rlm_workbench.contracts.lint import Findings, lint
+from rlm_workbench.contracts.parts import (
+    Part,
+    Terms,
+    parse_yaml,
+)
+from rlm_workbench.contracts.text import card_html, contract_text
 from rlm_workbench.decoding import decode
 from rlm_workbench.errors import Error
 
-if TYPE_CHECKING:
-    from rlm_workbench.contracts.lint import Findings
-
 BUILT_IN = ("default", "loose", "codebase", "document", "aggregate", "long_output")
-VERIFICATION = "verification"
 
 
-class Contract(Part):
+class Contract(Terms):
     """The rules of a run. `extends` names a built-in contract whose parts this one changes."""
-
-    name: str = "custom"
-    extends: str = ""
-    framing: str = ""
-    context: str = ""
-    scope: str = "all"
-    actions: Actions = pydantic.Field(default=list(ACTIONS))
-    notes: dict[str, NoteKind] = pydantic.Field(default={})
-    answer: Answer = Answer()
-    stop: Stop = Stop()
-    passes: list[PassCard] = pydantic.Field(default=[])
-    sub_call_tokens: Annotated[int, pydantic.Field(ge=16)] = 2048
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -88,22 +78,6 @@ class Contract(Part):
         whole: dict[str, Any] = stored | {"extends": ""}
         return cls(**whole).model_copy(update={"extends": stored.get("extends", "")})
 
-    def card(self, name: str) -> PassCard | None:
-        return next((card for card in self.passes if card.name == name), None)
-
-    def after(self, name: str) -> PassCard | None:
-        names = [card.name for card in self.passes]
-        return self.passes[names.index(name) + 1] if name in names[:-1] else None
-
-    def actions_of(self, card: PassCard | None) -> list[Action]:
-        if card is None:
-            return self.actions
-        if card.actions is not None:
-            return card.actions
-        following = self.after(card.name)
-        may_submit = following is None or (self.stop.supported and following.name == VERIFICATION)
-        return [action for action in self.actions if may_submit or action != "submit"]
-
     @property
     def identity(self) -> str:
         """What its author chose, so the same after a built-in contract is reworded."""
@@ -117,14 +91,10 @@ class Contract(Part):
     @property
     def prompt(self) -> str:
         """The text that this contract adds to the model's instructions."""
-        from rlm_workbench.contracts.text import contract_text
-
         return contract_text(self)
 
-    def lint(self) -> "Findings":
+    def lint(self) -> Findings:
         """The mistakes that make a run answer early, wander or never end."""
-        from rlm_workbench.contracts.lint import lint
-
         return lint(self)
 
     def to_yaml(self) -> str:
@@ -134,8 +104,6 @@ class Contract(Part):
         return f"Contract({self.name!r}, passes={[card.name for card in self.passes]}, notes={list(self.notes)})"
 
     def _repr_html_(self) -> str:
-        from rlm_workbench.contracts.text import card_html
-
         return card_html(self)
 
 

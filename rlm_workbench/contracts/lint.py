@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rlm_workbench.contracts.contract import Contract
 from rlm_workbench.contracts.fields import FieldType
-from rlm_workbench.contracts.parts import ACTIONS, NoteKind, Stop
+from rlm_workbench.contracts.parts import ACTIONS, NoteKind, Stop, Terms
 
 _ADJECTIVES = re.compile(
     r"\b(careful|thorough|comprehensive|diligent|rigorous|meticulous|insightful|accurate|smart|do your best)(ly)?\b",
@@ -35,11 +34,11 @@ class Findings(list[Lint]):
         printer.text(repr(self))
 
 
-def lint(contract: Contract) -> Findings:
+def lint(contract: Terms) -> Findings:
     return Findings([*_missing_parts(contract), *_wording(contract), *_pass_plan(contract)])
 
 
-def _missing_parts(contract: Contract) -> Iterator[Lint]:
+def _missing_parts(contract: Terms) -> Iterator[Lint]:
     if not contract.framing:
         yield Lint("no-framing", "framing", "Say what kind of question this is and what would settle it.")
     if not contract.context:
@@ -63,7 +62,7 @@ def _holds_evidence(note: NoteKind) -> bool:
     return any(FieldType.parse(spec).kind in ("ref", "refs", "quote", "evidence") for spec in note.fields.values())
 
 
-def _wording(contract: Contract) -> Iterator[Lint]:
+def _wording(contract: Terms) -> Iterator[Lint]:
     texts = {"framing": contract.framing, "context": contract.context, "answer.shape": contract.answer.shape}
     texts |= {f"passes.{card.name}.job": card.job for card in contract.passes}
     tools = re.compile(rf"\b({'|'.join(name for names in ACTIONS.values() for name in names)})\b|\w\(")
@@ -80,7 +79,7 @@ def _wording(contract: Contract) -> Iterator[Lint]:
         yield Lint("essay", "answer", message)
 
 
-def _pass_plan(contract: Contract) -> Iterator[Lint]:
+def _pass_plan(contract: Terms) -> Iterator[Lint]:
     saved, narrowed, jobs = False, False, set()
     for index, card in enumerate(contract.passes):
         where, actions = f"passes.{card.name}", contract.actions_of(card)

@@ -19,6 +19,7 @@ ACTIONS: dict[Action, tuple[str, ...]] = {
     "tools": (),  # the user's own
     "submit": ("SUBMIT",),
 }
+VERIFICATION = "verification"  # the pass that submitting leads to, where claims are checked
 
 
 def _field_type(spec: str) -> str:
@@ -151,3 +152,35 @@ class PassCard(Part):
     save: dict[str, Count] = {}
     ends: str = ""
     max_turns: Annotated[int, Field(ge=1)] | None = None
+
+
+class Terms(Part):
+    """What a contract says. `Contract` adds loading, changing, linting and display."""
+
+    name: str = "custom"
+    extends: str = ""
+    framing: str = ""
+    context: str = ""
+    scope: str = "all"
+    actions: Actions = Field(default=list(ACTIONS))
+    notes: dict[str, NoteKind] = Field(default={})
+    answer: Answer = Answer()
+    stop: Stop = Stop()
+    passes: list[PassCard] = Field(default=[])
+    sub_call_tokens: Annotated[int, Field(ge=16)] = 2048
+
+    def card(self, name: str) -> PassCard | None:
+        return next((card for card in self.passes if card.name == name), None)
+
+    def after(self, name: str) -> PassCard | None:
+        names = [card.name for card in self.passes]
+        return self.passes[names.index(name) + 1] if name in names[:-1] else None
+
+    def actions_of(self, card: PassCard | None) -> list[Action]:
+        if card is None:
+            return self.actions
+        if card.actions is not None:
+            return card.actions
+        following = self.after(card.name)
+        may_submit = following is None or (self.stop.supported and following.name == VERIFICATION)
+        return [action for action in self.actions if may_submit or action != "submit"]

@@ -4,9 +4,8 @@ from typing import Any
 
 import jinja2
 
-from rlm_workbench.contracts.contract import Contract
 from rlm_workbench.contracts.fields import FieldType
-from rlm_workbench.contracts.parts import ACTIONS, Action, PassCard, Stop
+from rlm_workbench.contracts.parts import ACTIONS, Action, PassCard, Stop, Terms
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("rlm_workbench.contracts"),
@@ -17,20 +16,20 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def contract_text(contract: Contract) -> str:
+def contract_text(contract: Terms) -> str:
     return _render("contract.md", contract)
 
 
-def pass_text(contract: Contract, card: PassCard) -> str:
+def pass_text(contract: Terms, card: PassCard) -> str:
     return _render("pass.md", contract, card=card)
 
 
-def card_html(contract: Contract) -> str:
+def card_html(contract: Terms) -> str:
     passes = "\n\n".join(pass_text(contract, card) for card in contract.passes)
     return _render("card.html", contract, prompt=contract_text(contract), pass_prompts=passes)
 
 
-def _render(template: str, contract: Contract, **values: Any) -> str:
+def _render(template: str, contract: Terms, **values: Any) -> str:
     words = {
         "signature": _signature,
         "tools": _tools,

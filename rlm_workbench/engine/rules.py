@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from rlm_workbench.context import Span, intersect, merge
-from rlm_workbench.contracts import ACTIONS, PassCard
-from rlm_workbench.contracts.contract import VERIFICATION
+from rlm_workbench.contracts import ACTIONS, VERIFICATION, PassCard
 from rlm_workbench.engine import events as ev
 from rlm_workbench.engine.runtime import Runtime
 from rlm_workbench.engine.signals import Refusal

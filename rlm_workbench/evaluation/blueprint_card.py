@@ -2,22 +2,23 @@
 
 from collections.abc import Iterator
 
-from rlm_workbench.contracts import Contract, PassCard
+from rlm_workbench.contracts import Contract, Findings, PassCard
 from rlm_workbench.contracts.text import note_counts, stop_conditions
-from rlm_workbench.evaluation.blueprint import Blueprint
+from rlm_workbench.evaluation.blueprint_parts import Plan, Source
 from rlm_workbench.evaluation.cards import card, grid, notices
 from rlm_workbench.evaluation.scorecard import SCORES
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import Content, Html, badge, join, one_line, tag
 
 
-def blueprint_html(blueprint: Blueprint) -> str:
-    contract, source, findings = blueprint.contract, blueprint.context, blueprint.lint()
+def blueprint_html(
+    *, name: str, workload: str, question: str, source: Source, contract: Contract, plan: Plan, findings: Findings
+) -> str:
     cutting = "; ".join(f"{name} {wording.value_text(v)}" for name, v in source if v and name != "path")
     wanted = [name.replace("_", " ") for name, on in contract.answer if on is True]
     stalls, conditions = contract.stop.stall_turns, "; ".join(stop_conditions(contract.stop))
     sections: dict[str, list[Content]] = {
-        "Workload": [blueprint.workload, tag("b", blueprint.question)],
+        "Workload": [workload, tag("b", question)],
         "Context": [contract.context, source.path and tag("code", source.path), cutting],
         "Opening pass": [_pass(contract, each) for each in contract.passes[:1]],
         "Later passes": [_pass(contract, each) for each in contract.passes[1:]],
@@ -27,7 +28,7 @@ def blueprint_html(blueprint: Blueprint) -> str:
             f"It gives up after {wording.count(stalls, 'turn')} with no progress." if stalls else "",
         ],
         "Answer": [contract.answer.shape, _fields(contract.answer.fields), _quiet(", ".join(wanted)) if wanted else ""],
-        "Evaluation": list(_plan(blueprint)),
+        "Evaluation": list(_plan(plan)),
     }
     rows = (
         [
@@ -38,7 +39,7 @@ def blueprint_html(blueprint: Blueprint) -> str:
     )
     verdict = badge(wording.count(len(findings), "finding"), "warn") if findings else badge("lints clean", "good")
     return card(
-        tag("div.row", tag("span.question", _quiet("Blueprint "), blueprint.name), verdict),
+        tag("div.row", tag("span.question", _quiet("Blueprint "), name), verdict),
         grid([], rows),
         notices(f"{found.where}: {found.message}" for found in findings),
     )
@@ -58,8 +59,7 @@ def _pass(contract: Contract, one: PassCard) -> Html:
     return join(tag("b", one.name), ": ", one.job, tag("div.quiet", " · ".join(map(str, filter(None, facts)))))
 
 
-def _plan(blueprint: Blueprint) -> Iterator[Content]:
-    plan = blueprint.evaluation
+def _plan(plan: Plan) -> Iterator[Content]:
     for known in plan.cases:
         wants = [known.must_mention and f"mentions {', '.join(known.must_mention)}"]
         wants += [f"is {known.expected}" * (known.expected is not None)]

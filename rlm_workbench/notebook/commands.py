@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from IPython.display import display
 
@@ -16,14 +16,12 @@ from rlm_workbench.notebook.stage import Stage
 from rlm_workbench.views.comparison import side_by_side
 from rlm_workbench.views.snapshot import snapshot_text
 
-if TYPE_CHECKING:
-    from rlm_workbench.notebook.magics import RLM
-
 Flags = dict[str, Any]
 
 
 class Commands:
-    def __init__(self, config: "RLM") -> None:
+    def __init__(self, config: Any) -> None:
+        """`config` is the magics' object, with its `shell` and the `widget` and `dock` that %config sets."""
         self.config = config
         self.shell: Any = config.shell
         self.stage = Stage(self.shell)

@@ -4,7 +4,7 @@ import time
 import uuid
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import anywidget
 import traitlets
@@ -19,12 +19,19 @@ from rlm_workbench.views.panels import Panels, Room
 from rlm_workbench.views.source import source_html
 from rlm_workbench.views.transcript import call_body
 
-if TYPE_CHECKING:
-    from rlm_workbench.notebook.stage import Stage
-
 _INTERVAL = 0.07  # the least time between updates
 _SHARE = 0.06  # of the time, at most, goes on rendering them
 _PATIENCE = 15  # seconds to wait for a browser, before a manual run gives up on a paste
+
+
+class Host(Protocol):
+    """What panels ask of the `Stage` that shows them."""
+
+    def dock(self, panels: "LivePanels") -> None: ...
+
+    def add_fork(self, panels: "LivePanels", fork: Run) -> str: ...
+
+    def settle(self) -> None: ...
 
 
 class LivePanels(anywidget.AnyWidget):
@@ -36,7 +43,7 @@ class LivePanels(anywidget.AnyWidget):
     link = traitlets.Unicode().tag(sync=True)  # the comm's id, by which a snapshot finds these panels
     docked = traitlets.Bool(False).tag(sync=True)
 
-    def __init__(self, run: Run, inbox: Inbox, stage: "Stage", docked: bool) -> None:
+    def __init__(self, run: Run, inbox: Inbox, stage: Host, docked: bool) -> None:
         link = uuid.uuid4().hex
         super().__init__(model_id=link, link=link, docked=docked, layout={"margin": "0"})
         self.run = weakref.ref(run)

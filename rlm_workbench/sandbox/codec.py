@@ -1,6 +1,7 @@
 """Data to JSON and back: the only form in which a value leaves a worker or enters a journal."""
 
 import datetime
+import importlib
 import json
 import math
 import re
@@ -14,6 +15,7 @@ from rlm_workbench.errors import Error
 TAG = "__rlm__"
 SURROGATE = re.compile("[\ud800-\udfff]")
 _PLAIN_INT_BITS = 1024  # json refuses very long decimal numbers
+_WRITTEN_AS_TEXT = {"decimal": ("decimal", "Decimal"), "uuid": ("uuid", "UUID")}  # by tag
 _ALTERNATIVES = "Use str, numbers, lists, dicts or a DataFrame."
 
 
@@ -83,7 +85,10 @@ def _encode(value: Any) -> Any:
 
         if parts := table_codec.take_apart(value):
             return _tagged(parts[0], _encode(parts[1]))
-        return _encode(table_codec.simplify(value))
+        simple = table_codec.simplify(value)
+        if simple is value:
+            raise not_data(value)
+        return _encode(simple)
     return _encode_rarer(value)
 
 
@@ -97,8 +102,13 @@ def _encode_rarer(value: Any) -> Any:
             return _tagged(moment.__name__, value.isoformat())
     if isinstance(value, datetime.timedelta):
         return _tagged("timedelta", [value.days, value.seconds, value.microseconds])
-    if is_instance(value, "decimal", "Decimal"):
-        return _tagged("decimal", str(value))
+    for tag, (module, name) in _WRITTEN_AS_TEXT.items():
+        if is_instance(value, module, name):
+            return _tagged(tag, str(value))
+    if is_instance(value, "fractions", "Fraction"):
+        return _tagged("fraction", _encode([value.numerator, value.denominator]))
+    if isinstance(value, types.SimpleNamespace):
+        return _encode(vars(value))
     if is_instance(value, "enum", "Enum"):
         return _encode(value.value)
     if (fields := record_fields(value)) is not None:
@@ -108,7 +118,20 @@ def _encode_rarer(value: Any) -> Any:
             return _encode(base(value))
     if isinstance(value, Collection | Iterator):
         return _encode(list(value))
+    if _has_own_text(value):
+        return _encode(str(value))
     raise not_data(value)
+
+
+def _has_own_text(value: Any) -> bool:
+    """Whether this is a library's value that writes itself as text, such as a path, an address or a time zone.
+
+    A table's column can bring any of these into a cell, so they must be able to leave it.
+    """
+    kind = type(value)
+    if callable(value) or kind.__module__ in ("builtins", "__main__") or isinstance(value, re.Match | BaseException):
+        return False
+    return any(getattr(kind, method) is not getattr(object, method) for method in ("__str__", "__repr__"))
 
 
 def not_data(value: Any) -> Error:
@@ -116,10 +139,9 @@ def not_data(value: Any) -> Error:
     return Error(f"A value of type {type(value).__name__} is not data. {_ALTERNATIVES}")
 
 
-def _decimal(text: str) -> Any:
-    import decimal
-
-    return decimal.Decimal(text)
+def _class(module: str, name: str) -> Any:
+    """A class whose module is imported only once a value needs it, since every worker loads this file."""
+    return getattr(importlib.import_module(module), name)
 
 
 _BUILDERS: dict[str, Callable[[Any], Any]] = {
@@ -136,7 +158,9 @@ _BUILDERS: dict[str, Callable[[Any], Any]] = {
     "date": datetime.date.fromisoformat,
     "time": datetime.time.fromisoformat,
     "timedelta": lambda parts: datetime.timedelta(*parts),
-    "decimal": _decimal,
+    "decimal": lambda text: _class("decimal", "Decimal")(text),
+    "uuid": lambda text: _class("uuid", "UUID")(text),
+    "fraction": lambda parts: _class("fractions", "Fraction")(*map(int, parts)),
 }
 
 

@@ -64,7 +64,8 @@ def _stand_in(value: Any) -> Any:
     if type(value).__module__.partition(".")[0] in _TABLE_LIBRARIES:
         from rlm_workbench.sandbox.table_codec import simplify
 
-        return simplify(value)
+        if (simple := simplify(value)) is not value:
+            return simple
     if isinstance(value, datetime.datetime):
         offset = value.utcoffset()
         zone = None if offset is None else datetime.timezone(offset)

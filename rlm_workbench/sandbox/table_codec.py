@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlm_workbench.sandbox.codec import not_data
-
 # A type's name comes from untrusted data, and both libraries do much with a name (some open files).
 _ARRAY_TYPE = re.compile(r"bool|object|u?int(8|16|32|64)|float(16|32|64)|complex(64|128)")
 _TIME_TYPE = re.compile(r"(datetime|timedelta)64\[(D|h|m|s|ms|us|ns)\]")
@@ -30,7 +28,7 @@ def take_apart(value: Any) -> tuple[str, Any] | None:
 
 
 def simplify(value: Any) -> Any:
-    """A scalar, index or column of either library as the nearest built-in value."""
+    """A scalar, index or column of either library as the nearest built-in value. Anything else is returned as it is."""
     if isinstance(value, np.datetime64 | np.timedelta64):
         value = pd.Series([value]).iloc[0]
     if value is pd.NA or value is pd.NaT:
@@ -39,7 +37,7 @@ def simplify(value: Any) -> Any:
         return value.to_pydatetime(warn=False)
     if isinstance(value, pd.Timedelta):
         return value.to_pytimedelta()
-    if isinstance(value, pd.Period | pd.Interval | np.dtype | pd.api.extensions.ExtensionDtype):
+    if isinstance(value, pd.Period | pd.Interval | pd.DateOffset | np.dtype | pd.api.extensions.ExtensionDtype):
         return str(value)
     if isinstance(value, np.floating):
         return float(value)
@@ -47,7 +45,7 @@ def simplify(value: Any) -> Any:
         return complex(value)
     if isinstance(value, np.generic | np.ndarray | pd.Index | pd.api.extensions.ExtensionArray):
         return value.tolist()
-    raise not_data(value)
+    return value
 
 
 def _array(array: Any) -> dict[str, Any]:

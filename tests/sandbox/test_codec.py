@@ -4,8 +4,13 @@ import contextlib
 import dataclasses
 import datetime
 import decimal
+import fractions
+import ipaddress
 import json
+import pathlib
+import re
 import typing
+import uuid
 
 import numpy as np
 import pandas as pd
@@ -42,6 +47,14 @@ def test_awkward_scalars_come_back():
     value = [10**5000, "\ud83d\ude00", decimal.Decimal("1.10"), datetime.datetime(2024, 1, 2, tzinfo=datetime.UTC)]
     assert round_trip(value) == value
     assert np.isnan(round_trip(float("nan")))
+
+
+def test_whatever_a_column_holds_can_come_out():
+    kept = [uuid.UUID(int=7), fractions.Fraction(1, 3), decimal.Decimal("1.5")]
+    as_text = [pathlib.PurePosixPath("a/b"), ipaddress.ip_network("10.0.0.0/8"), datetime.UTC, pd.DateOffset(days=1)]
+    table = pd.DataFrame({"value": kept + as_text}, index=[uuid.UUID(int=n) for n in range(7)])
+    back = round_trip(table)
+    assert list(back.value) == kept + list(map(str, as_text)) and back.index.equals(table.index)
 
 
 def test_plain_json_stays_plain():
@@ -110,7 +123,7 @@ def test_periods_and_intervals_become_text():
 def test_what_is_not_data_is_refused():
     loop = []
     loop.append(loop)
-    for value in [print, object(), [json], loop, FRAME.groupby("int")]:
+    for value in [print, object(), [json], loop, FRAME.groupby("int"), re.match("a", "a")]:
         with pytest.raises(Error, match="Use str, numbers"):
             encode(value)
 

@@ -4,7 +4,7 @@ import dataclasses
 import math
 from typing import Any
 
-from rlm_workbench.contracts.contract import VERIFICATION
+from rlm_workbench.contracts import VERIFICATION
 from rlm_workbench.engine import events as ev
 from rlm_workbench.engine import evidence, stopping, verification
 from rlm_workbench.engine.loose_ends import loose_ends

@@ -1,4 +1,4 @@
-"""The `rlm-workbench` command."""
+"""The command's arguments, and what each sub-command does."""
 
 import argparse
 import io
@@ -8,9 +8,9 @@ from pathlib import Path
 
 from rlm_workbench.api import clear_cache
 from rlm_workbench.api.home import home
+from rlm_workbench.cli import workshop
+from rlm_workbench.cli.doctor import doctor
 from rlm_workbench.errors import Error
-from rlm_workbench.labs import workshop
-from rlm_workbench.labs.doctor import doctor
 from rlm_workbench.labs.lessons import make_run
 from rlm_workbench.labs.model_choice import RECORDED
 

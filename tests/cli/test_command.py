@@ -11,12 +11,12 @@ import nbformat
 import pytest
 from nbformat.sign import NotebookNotary
 
-from rlm_workbench.labs import workshop
-from rlm_workbench.labs.command import main
+from rlm_workbench.cli import workshop
+from rlm_workbench.cli.command import main
 from rlm_workbench.labs.lessons import QUICKSTART, notebooks
 from rlm_workbench.models import Cache
 
-COMMAND = "import sys; from rlm_workbench.labs.command import main; status = main()"
+COMMAND = "import sys; from rlm_workbench.cli.command import main; status = main()"
 
 
 @pytest.fixture(autouse=True)
