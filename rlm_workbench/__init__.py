@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from rlm_workbench.api import Run, ask, clear_cache, defaults, open_run, prepare, runs, start
     from rlm_workbench.context import Context, compare_chunkings, load, rank_chunks
     from rlm_workbench.contracts import Contract, NoteKind, PassCard
-    from rlm_workbench.engine.budget import Budget
     from rlm_workbench.evaluation import Blueprint, Case, compare, evaluate, scorers, tasks, triage
+    from rlm_workbench.journal.budget import Budget
     from rlm_workbench.models import Model
 
 __all__ = [
@@ -42,7 +42,7 @@ __all__ = [
 ]
 
 # Names are imported on first use, so that %load_ext is quick. The lighter packages are tried first.
-_HOMES = ("engine.budget", "models", "context", "contracts", "api", "evaluation")
+_HOMES = ("journal.budget", "models", "context", "contracts", "api", "evaluation")
 
 
 def __getattr__(name: str) -> Any:

@@ -8,7 +8,7 @@ import rlm_workbench as rlm
 
 PACKAGE = Path(rlm.__file__).parent
 BASE = ["context", "models", "sandbox", "contracts"]
-ORDER = [*BASE, "engine", "views", "api", "evaluation", "notebook", "labs", "cli"]
+ORDER = [*BASE, "journal", "jobs", "engine", "views", "api", "evaluation", "notebook", "labs", "cli"]
 MODULES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file
     for file in PACKAGE.rglob("*.py")

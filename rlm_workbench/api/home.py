@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import secrets
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rlm_workbench.context.frames import frame
-from rlm_workbench.engine.journal import Journal, warn_not_stored
-from rlm_workbench.errors import Error
+from rlm_workbench.journal import listing
+from rlm_workbench.journal.journal import Journal
+from rlm_workbench.journal.reading import read_journal
 from rlm_workbench.models import Cache
 
 if TYPE_CHECKING:
@@ -28,37 +30,21 @@ def new_identity() -> tuple[str, str]:
 
 def keep(journal: Journal) -> None:
     """Store the journal from now on. Each kernel that takes a run up writes a file of its own, so none is shared."""
-    folder = home()
     name = "".join(char for char in journal.state.id[:40] if char.isalnum() or char == "-")
-    path = folder / "runs" / f"{name}.{secrets.token_hex(2)}.jsonl"
-    try:
-        folder.mkdir(mode=0o700, exist_ok=True)
-        if not (folder / ".gitignore").exists():
-            (folder / ".gitignore").write_text("*\n", encoding="utf-8")
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        path.touch(mode=0o600, exist_ok=False)
-    except OSError as error:
-        warn_not_stored(folder, error)
-    else:
-        journal.keep_in(path)
+    journal.keep_in(home() / "runs" / f"{name}.{secrets.token_hex(4)}.jsonl")
 
 
-def journal_paths() -> dict[str, Path]:
-    """The latest file of each run, by id, newest first."""
-    paths = sorted((home() / "runs").glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns)
-    latest = {path.name.partition(".")[0]: path for path in paths}
-    return dict(sorted(latest.items(), reverse=True))
+def find_journal(path_or_id: str | os.PathLike[str]) -> Journal:
+    """The journal of a run that is kept in this folder, or else the one in a file."""
+    if files := listing.files_by_run(home() / "runs").get(str(path_or_id)):
+        return listing.read_run(files)
+    return read_journal(Path(path_or_id).expanduser()).journal
 
 
 def runs(most: int = 50) -> pd.DataFrame:
     """The latest runs kept in this folder. One that is `running` is at work in a kernel, or its kernel died."""
-    rows: list[tuple[object, ...]] = []
-    for name, path in list(journal_paths().items())[:most]:
-        try:
-            state = Journal.read(path).state
-            rows.append((state.id, state.created, state.status, state.question, len(state.turns), str(path)))
-        except Error as error:
-            rows.append((name, "", "unreadable", str(error), 0, str(path)))
+    latest = [listing.furthest(files) for files in list(listing.files_by_run(home() / "runs").values())[:most]]
+    rows = [(run.id, run.created, run.status, run.question, run.turns, str(run.path)) for run in latest]
     return frame(rows, "id created status question turns path")
 
 

@@ -10,17 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rlm_workbench.context import Context, Reader
-from rlm_workbench.engine import tally
-from rlm_workbench.engine.events import Status
-from rlm_workbench.engine.journal import Journal
+from rlm_workbench.engine import findings
 from rlm_workbench.engine.recording import record
-from rlm_workbench.engine.shapes import Shape
-from rlm_workbench.engine.state import State
 from rlm_workbench.errors import Error
+from rlm_workbench.jobs.shapes import Shape
+from rlm_workbench.journal.journal import Journal
+from rlm_workbench.journal.kinds import Status
+from rlm_workbench.journal.state import SEEN, State
+from rlm_workbench.journal.writing import replace_file
 from rlm_workbench.models import redact
 from rlm_workbench.models.recorded import Recording
 from rlm_workbench.sandbox import decode
 from rlm_workbench.views import tables
+from rlm_workbench.views.items import items_table
 from rlm_workbench.views.usage import Usage, usage
 
 if TYPE_CHECKING:
@@ -43,9 +45,9 @@ class Results:
         return self.journal.state.question
 
     @property
-    def status(self) -> Status:
+    def status(self) -> str:
         """running, paused, answered, partial or failed."""
-        return self.journal.state.status
+        return str(self.journal.state.status)
 
     @property
     def reason(self) -> str:
@@ -55,12 +57,12 @@ class Results:
     @property
     def answer(self) -> Any:
         """The answer, in the type asked for. None unless the status is `answered`."""
-        return self._value() if self.status == "answered" else None
+        return self._value() if self.status == Status.ANSWERED else None
 
     @property
     def partial_answer(self) -> Any:
         """The best answer of a `partial` run. `reason` says what it lacks."""
-        return self._value() if self.status == "partial" else None
+        return self._value() if self.status == Status.PARTIAL else None
 
     @property
     def confidence(self) -> str | None:
@@ -69,6 +71,11 @@ class Results:
     @property
     def open_questions(self) -> list[str]:
         return list(answer.open_questions) if (answer := self.journal.state.answer) else []
+
+    @property
+    def gaps(self) -> str | None:
+        """Where some items got no result: what the model says it did about them."""
+        return (answer.gaps or None) if (answer := self.journal.state.answer) else None
 
     @property
     def pending(self) -> str | None:
@@ -82,7 +89,7 @@ class Results:
     @property
     def seen(self) -> float:
         """The share of the context that reached any model."""
-        return self._view(lambda state: state.share("root", "sub"))
+        return self._view(lambda state: state.share(*SEEN))
 
     @property
     def unplaced(self) -> int:
@@ -119,9 +126,9 @@ class Results:
 
     @property
     def items(self) -> pd.DataFrame:
-        """A row for each document or row of the context: yes, no or unexamined."""
-        things = None if self.context is None else tally.units(self.context, Reader(self.context))
-        return self._view(lambda state: tables.items(state, things))
+        """A row for each item and question of `llm_map`, with its value: yes, no or unexamined."""
+        units = None if self.context is None else findings.units(self.context, Reader(self.context))
+        return self._view(lambda state: items_table(state, units))
 
     def save(self, path: PathLike) -> Path:
         """Write the journal, which `rlm.open_run` opens."""
@@ -182,14 +189,10 @@ class Results:
         """The file is replaced only once all of it is written."""
         self._lay_out()
         text, file = redact(self._view(text_of)), Path(path).expanduser()
-        draft = file.parent / f".{file.name}.{os.getpid()}.draft"
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(text, encoding="utf-8", errors="replace", newline="\n")
-            draft.replace(file)
+            replace_file(file, text)
         except OSError as error:
-            with contextlib.suppress(OSError):
-                draft.unlink()
             raise Error(f"Cannot write {file}: {error.strerror}. Choose another path.") from None
         return file
 

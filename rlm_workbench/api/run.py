@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
+import dataclasses
 import time
 from collections.abc import Callable
 from typing import Any
 
+from rlm_workbench.api.connecting import set_up
 from rlm_workbench.api.driver import Driver
 from rlm_workbench.api.home import new_identity
-from rlm_workbench.api.options import Options, combined, set_up
+from rlm_workbench.api.options import Options
 from rlm_workbench.api.results import Results
 from rlm_workbench.api.variables import Variables
 from rlm_workbench.context import Context, Reader
-from rlm_workbench.engine import baselines, rules
-from rlm_workbench.engine import events as ev
-from rlm_workbench.engine.journal import Journal
-from rlm_workbench.engine.shapes import Shape
-from rlm_workbench.engine.signals import Refusal
-from rlm_workbench.engine.tools.noting import save_note
 from rlm_workbench.errors import Error
+from rlm_workbench.jobs.shapes import Shape
+from rlm_workbench.jobs.signals import Refusal
+from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.journal import Journal
+from rlm_workbench.journal.kinds import Author, Status, Strategy
 from rlm_workbench.models.manual import Manual
 
 LONGEST_QUESTION = 50_000
@@ -38,16 +39,16 @@ class Run(Results):
 
     def finish(self, **options: Any) -> Run:
         """Go to the end, also from `partial` or `failed`. Options such as a larger budget apply from here on."""
-        if self.status != "answered":
+        if self.status != Status.ANSWERED:
             driver = self._reopened(options)
-            driver.work(driver.loop.finish if self._loops else lambda: baselines.answer(driver.runtime))
+            driver.work(driver.engine.loop.finish if self._loops else driver.engine.baseline.answer)
         return self
 
     def propose(self) -> Run:
         """Ask the model for the next cell, and pause before it runs."""
         if self._loops and not self.journal.state.ended:
             driver = self._reopened({})
-            driver.work(driver.loop.propose)
+            driver.work(driver.engine.loop.propose)
         return self
 
     def step(self, code: str | None = None, propose: bool = True) -> Run:
@@ -56,11 +57,11 @@ class Run(Results):
             raise Error("A cell is a str of Python code. Call step() with nothing to run the proposed one.")
         if code is not None and self.journal.state.ended:
             driver = self._live()
-            if not self._connected and "model" in self._options:
+            if not self._connected and self._options.model:
                 self._configure({})
-            driver.work(lambda: driver.loop.step(code))
+            driver.work(lambda: driver.engine.loop.step(code))
             return self
-        return self._advance(lambda driver: driver.loop.step(code), propose)
+        return self._advance(lambda driver: driver.engine.loop.step(code), propose)
 
     def step_pass(self) -> Run:
         """Go to the end of this pass, and pause before the next one's first cell."""
@@ -69,7 +70,7 @@ class Run(Results):
 
         def through_the_pass(driver: Driver) -> None:
             while len(state.passes) == passes and not state.ended:
-                driver.loop.step()
+                driver.engine.loop.step()
 
         return self._advance(through_the_pass)
 
@@ -84,11 +85,12 @@ class Run(Results):
             self.pause()
             driver.cancel_stragglers()
             deadline = time.monotonic() + 5
-            while self.status == "running" and time.monotonic() < deadline:  # at work in another thread
+            while self.status == Status.RUNNING and time.monotonic() < deadline:  # at work in another thread
                 time.sleep(0.01)
             driver.cancel_stragglers()
-            if self.status == "paused":
-                driver.loop.conclude("closed before it had an answer")
+            if self.status == Status.PAUSED:
+                driver.engine.loop.ending.conclude("closed before it had an answer")
+            self.journal.mend_file()
             driver.free()
 
     def __enter__(self) -> Run:
@@ -112,7 +114,7 @@ class Run(Results):
     def add_note(self, kind: str, **fields: Any) -> None:
         """Save a note of your own, checked as the model's are."""
         try:
-            note = save_note(self._live().runtime, kind, fields, "user")
+            note = self._live().engine.noting.save_note(kind, fields, Author.USER)
         except Refusal as refusal:
             raise Error(refusal.message) from None
         self.tell(f'I added a "{kind}" note: {note.fields}')
@@ -127,7 +129,7 @@ class Run(Results):
 
     def skip_pass(self) -> Run:
         """Go on to the next pass, whatever this one has yet to save."""
-        following = rules.next_card(self._live().runtime)
+        following = self._live().engine.rules.next_card
         if following is None:
             raise Error("There is no later pass to skip to.")
         return self._enter(following.name)
@@ -174,10 +176,10 @@ class Run(Results):
 
     @property
     def _loops(self) -> bool:
-        return self.journal.state.settings.strategy == "rlm"
+        return self.journal.state.settings.strategy is Strategy.RLM
 
     def _advance(self, action: Callable[[Driver], None], propose: bool = True) -> Run:
-        if self.status == "answered":
+        if self.status == Status.ANSWERED:
             raise Error("The run has its answer. ask() follows it up, and fork() goes back to an earlier turn.")
         if not self._loops:
             return self.finish()
@@ -186,17 +188,17 @@ class Run(Results):
         def then_propose() -> None:
             action(driver)
             if propose:
-                driver.loop.propose()
+                driver.engine.loop.propose()
 
         driver.work(then_propose)
         return self
 
     def _enter(self, name: str) -> Run:
-        if self.status == "answered":
+        if self.status == Status.ANSWERED:
             raise Error("The run has its answer. fork() it to work through a pass again.")
         if self.pending is not None:
             self.reject()
-        self._log(ev.PassStarted(name, by="user"))
+        self._log(ev.PassStarted(name, by=Author.USER))
         return self
 
     def _log(self, event: ev.Event) -> None:
@@ -204,9 +206,9 @@ class Run(Results):
         self.journal.append(event)
 
     def _waiting(self) -> Manual | None:
-        clients = [self._driver.runtime.root, self._driver.runtime.sub] if self._driver else []
+        clients = [self._driver.setup.root, self._driver.setup.sub] if self._driver else []
         waiting = (client for client in clients if isinstance(client, Manual) and client.prompt)
-        return next(waiting, None) if self.status == "paused" else None
+        return next(waiting, None) if self.status == Status.PAUSED else None
 
     def _live(self) -> Driver:
         if self.context is None:
@@ -217,47 +219,49 @@ class Run(Results):
             self._driver.watchers = self.watchers
         return self._driver
 
-    def _reopened(self, changes: Options) -> Driver:
+    def _reopened(self, changes: dict[str, Any]) -> Driver:
         """The driver, connected and with these options, for a run that is to go on even if it had ended."""
         driver, state = self._live(), self.journal.state
         if changes or state.ended or not self._connected:
             self._configure(changes)
         if state.ended:
-            self.journal.append(ev.StatusChanged("paused"))
+            self.journal.append(ev.StatusChanged(Status.PAUSED))
         return driver
 
-    def _configure(self, changes: Options) -> None:
+    def _configure(self, changes: dict[str, Any]) -> None:
         driver, options = self._live(), self._changed(changes)
         with driver.holding():
             driver.configure(options)
         self._options, self._connected = options, True
 
-    def _changed(self, changes: Options) -> Options:
+    def _changed(self, changes: dict[str, Any]) -> Options:
         """A journal's model names are used only at an endpoint that the caller gives, never at a provider's own."""
-        stored = self.journal.state.settings
-        if self._connected:  # models that the environment named are named now, so that each keeps its endpoint
-            named = {"model": stored.model} | (
-                {"sub_model": stored.sub_model} if stored.sub_model != stored.model else {}
-            )
-            return combined(named | self._options if changes.get("model") else self._options, changes)
-        options = combined(self._options, changes)
-        if "model" not in options and (options.get("api_base") or stored.model == stored.sub_model == "manual"):
-            options["model"] = stored.model
-        if options.get("model") and "sub_model" not in options and stored.sub_model != stored.model:
-            if not (options.get("api_base") and stored.model.split("/")[0] == stored.sub_model.split("/")[0]):
-                raise Error(f"This run had a sub-model of its own, {stored.sub_model}. To go on, pass sub_model= too.")
-            options["sub_model"] = stored.sub_model
+        stored, options = self.journal.state.settings, self._options
+        own_sub_model = stored.sub_model if stored.sub_model != stored.model else None
+        if self._connected:
+            if changes.get("model"):  # models that the environment named are named now, so that each keeps its endpoint
+                model, sub_model = options.model or stored.model, options.sub_model or own_sub_model
+                options = dataclasses.replace(options, model=model, sub_model=sub_model)
+            return options.changed(changes)
+        options = options.changed(changes)
+        if options.model is None and (options.api_base or stored.model == stored.sub_model == Manual.name):
+            options = dataclasses.replace(options, model=stored.model)
+        if options.model and options.sub_model is None and own_sub_model:
+            if not (options.api_base and stored.model.split("/")[0] == own_sub_model.split("/")[0]):
+                raise Error(f"This run had a sub-model of its own, {own_sub_model}. To go on, pass sub_model= too.")
+            options = dataclasses.replace(options, sub_model=own_sub_model)
         return options
 
-    def _branch(self, turn: int, question: str, changes: Options) -> Run:
-        self._live().lay_out()
+    def _branch(self, turn: int, question: str, changes: dict[str, Any]) -> Run:
+        parent = self._live()
+        parent.lay_out()
         assert self.context is not None
-        options = self._changed(changes)
-        options = {name: value for name, value in options.items() if name in changes or name != "pool"}
-        if question and "answer_type" not in changes:
-            options.pop("answer_type", None)
-        journal = Journal(self.journal.through(turn))
-        journal.close_open_calls()
+        options = dataclasses.replace(self._changed(changes), pool=changes.get("pool"))
+        if question:
+            options = dataclasses.replace(options, answer_type=changes.get("answer_type"))
+        if turn == len(self.journal.state.turns) and self.status != Status.RUNNING:
+            parent.await_stragglers()
+        journal = self.journal.copy_through(turn)
         if not question and journal.state.question != self.question:  # forked from before its own question was asked
             question = self.question
         journal.append(ev.Forked(*new_identity(), question))
@@ -265,15 +269,15 @@ class Run(Results):
         driver = Driver(journal, self.context, Reader(self.context), options, setup)
         driver.configure(options)
         if question:
-            journal.append(ev.PassStarted(rules.first_pass(driver.runtime)))
+            journal.append(ev.PassStarted(driver.engine.rules.first_pass))
         driver.check()
         driver.store()
         return Run(journal, self.context, options, driver)
 
     def _shape(self) -> Shape | None:
         if self._driver:
-            return self._driver.runtime.shape
-        return Shape.of(self._options["answer_type"]) if "answer_type" in self._options else None
+            return self._driver.setup.shape
+        return None if self._options.answer_type is None else Shape.of(self._options.answer_type)
 
     def _lay_out(self) -> None:
         if self.context is not None and self.journal.state.layout is None:

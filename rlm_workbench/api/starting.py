@@ -2,20 +2,22 @@
 
 import dataclasses
 import os
-from pathlib import Path
 from typing import Any
 
 from rlm_workbench.api import home
+from rlm_workbench.api.connecting import MANUAL_CALLS, set_up
 from rlm_workbench.api.driver import Driver
-from rlm_workbench.api.options import MANUAL_CALLS, combined, defaults, set_up
+from rlm_workbench.api.options import Options
 from rlm_workbench.api.run import Run, check_question
 from rlm_workbench.context import Context, Reader
 from rlm_workbench.contracts import Contract
-from rlm_workbench.engine import events as ev
-from rlm_workbench.engine import rules
-from rlm_workbench.engine.journal import Journal
+from rlm_workbench.engine.stopping import needs_cells
 from rlm_workbench.engine.triage import choose_strategy
 from rlm_workbench.errors import Error
+from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.journal import Journal
+from rlm_workbench.journal.kinds import Status, Strategy
+from rlm_workbench.models.manual import Manual
 
 
 def ask(question: str, context: Any, **options: Any) -> Run:
@@ -40,21 +42,27 @@ def start(question: str, context: Any, **options: Any) -> Run:
 def prepare(question: str, context: Any, **options: Any) -> Run:
     """A run that is checked and ready, with nothing sent yet."""
     check_question(question)
-    options, context = combined(defaults, options), as_context(context)
-    setup, reader = set_up(options, context), Reader(context)
-    settings = setup.settings
-    if settings.strategy == "auto":
-        chosen = choose_strategy(question, context, setup.root.limits, settings.budget)
-        settings = dataclasses.replace(settings, strategy=chosen)
-    names = [name for name in context.roots if name != "context"]
+    chosen, context = Options.given(options), as_context(context)
+    setup, reader = set_up(chosen, context), Reader(context)
+    if setup.settings.strategy is Strategy.AUTO:
+        suited = choose_strategy(question, context, setup.root.limits, setup.settings.budget)
+        strategy = Strategy.RLM if needs_cells(setup.contract) else Strategy(suited)
+        setup = dataclasses.replace(setup, settings=dataclasses.replace(setup.settings, strategy=strategy))
+    run_id, created = home.new_identity()
     started = ev.Started(
-        *home.new_identity(), question, settings, context.size, reader.describe(), context.skipped_files, names
+        id=run_id,
+        created=created,
+        question=question,
+        settings=setup.settings,
+        size=context.size,
+        map=reader.describe(),
+        skipped=context.skipped_files,
+        variables=[name for name in context.roots if name != "context"],
     )
-    driver = Driver(Journal.begin(started), context, reader, options, setup)
-    first = rules.first_pass(driver.runtime) if settings.strategy == "rlm" else settings.strategy
-    driver.journal.append(ev.PassStarted(first))
+    driver, strategy = Driver(Journal.begin(started), context, reader, chosen, setup), setup.settings.strategy
+    driver.journal.append(ev.PassStarted(driver.engine.rules.first_pass if strategy is Strategy.RLM else str(strategy)))
     driver.check()
-    return Run(driver.journal, context, options, driver)
+    return Run(driver.journal, context, chosen, driver)
 
 
 def open_run(path: str | os.PathLike[str], context: Any = None, **options: Any) -> Run:
@@ -62,9 +70,11 @@ def open_run(path: str | os.PathLike[str], context: Any = None, **options: Any) 
 
     It can be viewed alone, and goes on if it has its context. Endpoints, tools and `trusted` come from the caller.
     """
-    journal = Journal.read(home.journal_paths().get(str(path)) or Path(path).expanduser())
+    journal = home.find_journal(path)
     state, stored = journal.state, journal.state.settings
     if context is not None:
+        if not state.started.map:
+            raise Error("This run cannot go on, because its beginning is lost. Open it without a context to view it.")
         context = _as_known(context, state.started.variables)
         same = state.fingerprint in ("", context.fingerprint) and context.size == state.started.size
         if not same or not (state.fingerprint or Reader(context).describe() == state.started.map):
@@ -73,11 +83,11 @@ def open_run(path: str | os.PathLike[str], context: Any = None, **options: Any) 
                 f"{state.started.size:,} then). Pass the original, open the run without one, or ask afresh."
             )
     journal.close_open_calls()
-    if state.status == "running":
-        journal.append(ev.StatusChanged("paused", "Its kernel stopped. The work is kept; finish() goes on."))
-    by_hand = ("calls", MANUAL_CALLS) if stored.sub_model == "manual" else None  # a live model is not held to it
+    if state.status is Status.RUNNING:
+        journal.append(ev.StatusChanged(Status.PAUSED, "Its kernel stopped. The work is kept; finish() goes on."))
+    by_hand = ("calls", MANUAL_CALLS) if stored.sub_model == Manual.name else None  # a live model is not held to it
     kept = {
-        "contract": Contract.restore(stored.contract),
+        "contract": Contract.restore(stored.contract) if stored.contract else None,
         "budget": {name: limit for name, limit in vars(stored.budget).items() if (name, limit) != by_hand},
         "depth": stored.depth,
         "strategy": stored.strategy,
@@ -85,7 +95,7 @@ def open_run(path: str | os.PathLike[str], context: Any = None, **options: Any) 
         "answer_type": stored.answer_schema,
         "sandbox": "portable" if stored.sandbox == "portable" else None,
     }
-    return Run(journal, context, combined(combined(defaults, kept), options))
+    return Run(journal, context, Options.given(kept).changed(options))
 
 
 def names_a_path(value: Any) -> bool:

@@ -15,11 +15,11 @@ class Variables(Mapping[str, Any]):
     def describe(self) -> dict[str, str]:
         """Each name, with its type and size."""
         with self._driver.holding():
-            return self._driver.loop.namespace.ready().names()
+            return self._driver.namespace.names()
 
     def __getitem__(self, name: str) -> Any:
         with self._driver.holding():
-            return self._driver.loop.namespace.ready().get(name)
+            return self._driver.namespace.get(name)
 
     def __contains__(self, name: object) -> bool:
         return name in self.describe()

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from rlm_workbench.api import clear_cache
 from rlm_workbench.api.home import home
-from rlm_workbench.cli import workshop
 from rlm_workbench.cli.doctor import doctor
 from rlm_workbench.errors import Error
+from rlm_workbench.labs import workshop
 from rlm_workbench.labs.lessons import make_run
 from rlm_workbench.labs.model_choice import RECORDED
 

@@ -12,7 +12,7 @@ from rlm_workbench.context.document import Document, Section
 from rlm_workbench.context.heat.index import TextIndex
 from rlm_workbench.context.heat.rows import RowIndex
 from rlm_workbench.context.layout import Layout
-from rlm_workbench.context.lazy import giving_way, kept
+from rlm_workbench.context.lazy import kept
 from rlm_workbench.context.names import Names
 from rlm_workbench.context.ranking import ChunkIndex
 from rlm_workbench.context.spans import Span, merge
@@ -72,7 +72,6 @@ class Corpus:
         return digest.hexdigest()
 
     @kept
-    @giving_way()
     def layout(self) -> Layout:
         ends: list[int] = []
         locators: list[str] = []
@@ -94,12 +93,10 @@ class Corpus:
         )
 
     @kept
-    @giving_way()
     def text_index(self) -> TextIndex:
         return TextIndex(self.texts, self.starts)
 
     @kept
-    @giving_way()
     def row_index(self) -> RowIndex:
         return RowIndex(self.parts, self.starts)
 

@@ -1,13 +1,10 @@
-"""Work that is done once, however many threads ask for it, and that lets the others run meanwhile."""
+"""Work that is done once, however many threads ask for it."""
 
-import contextlib
-import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
-_BRIEFLY = 0.0001  # seconds
 
 
 class kept(Generic[T]):
@@ -26,17 +23,3 @@ class kept(Generic[T]):
                 values[name] = self.compute(instance)
         value: T = values[name]
         return value
-
-
-@contextlib.contextmanager
-def giving_way() -> Iterator[None]:
-    """For long work in the background. A turn wakes a thread some 30 times, and each would wait 5 ms for the GIL."""
-    usual = sys.getswitchinterval()
-    if usual <= 2 * _BRIEFLY:  # other work is giving way already, and will put the interval back
-        yield
-        return
-    sys.setswitchinterval(_BRIEFLY)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(usual)

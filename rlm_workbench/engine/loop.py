@@ -1,32 +1,38 @@
 """The loop: the root model proposes a cell, the cell runs, and its output goes back, until an answer is accepted."""
 
-from rlm_workbench.engine import events as ev
-from rlm_workbench.engine import reserve, rules
-from rlm_workbench.engine.budget import Spend
-from rlm_workbench.engine.cell import Tool
-from rlm_workbench.engine.conversation import Conversation, conversation, identity
+from dataclasses import dataclass
+
+from rlm_workbench.engine.conversation import Conversation
+from rlm_workbench.engine.ending import Ending
 from rlm_workbench.engine.namespace import Namespace
-from rlm_workbench.engine.prompts import shortened
 from rlm_workbench.engine.reply import parse
-from rlm_workbench.engine.runtime import Runtime
-from rlm_workbench.engine.signals import Halt, Limit
-from rlm_workbench.engine.wave import Ask, Sender
+from rlm_workbench.jobs.budgeting import ROOT_TOKENS
+from rlm_workbench.jobs.sender import Draft, Sender
+from rlm_workbench.jobs.signals import Halt, Limit
+from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.journal import RunLog
+from rlm_workbench.journal.kinds import Author, Status
+from rlm_workbench.models import Client, FailureKind
 
-_ATTEMPTS = 3  # at a reply that is not empty, and at one with a cell in it
+_TRIES = 3  # at one root reply
 
 
+@dataclass(frozen=True)
 class Loop:
-    def __init__(self, runtime: Runtime, tools: dict[str, Tool]) -> None:
-        self.runtime = runtime
-        self.namespace = Namespace(runtime, tools)
+    log: RunLog
+    root: Client
+    sender: Sender
+    conversation: Conversation
+    namespace: Namespace
+    ending: Ending
 
     def finish(self) -> None:
-        while not self.runtime.state.ended:
+        while not self.log.state.ended:
             self.step()
 
     def step(self, code: str | None = None) -> None:
         """Run the proposed cell, or the user's `code` in its place."""
-        runtime, state = self.runtime, self.runtime.state
+        state = self.log.state
         if code is None:
             self.propose()
             if state.ended or state.pending is None:
@@ -34,86 +40,57 @@ class Loop:
         pending = state.pending
         number = pending.number if pending else len(state.turns) + 1
         if pending and code in (None, pending.code):
-            runtime.log(ev.CellStarted(number, pending.code or "", pending.by))
+            self.log.append(ev.CellStarted(number, pending.code or "", pending.by))
         else:
-            runtime.log(ev.CellStarted(number, code or "", "user"))
-        runtime.log(self.namespace.run(state.turns[-1]))
-        self.review()
+            self.log.append(ev.CellStarted(number, code or "", Author.USER))
+        self.log.append(self.namespace.run(state.turns[-1]))
+        self.ending.review()
 
     def propose(self) -> None:
         """Ask the root model until it proposes a cell, or the run ends."""
-        state = self.runtime.state
+        state = self.log.state
         self.namespace.warm()
+        self.ending.accept_answer()  # one that came just before an interrupt or a crash
         while not state.ended and state.pending is None:
             try:
-                self.runtime.log(self._ask())
+                self.log.append(self._ask_root())
             except Limit as limit:
-                self.conclude(str(limit))
+                self.log.append(limit.event)
+                self.ending.conclude(str(limit))
             else:
-                self.review()
+                self.ending.review()
 
-    def review(self) -> None:
-        """After a turn: end the run, or hold it to the contract's patience."""
-        runtime, state = self.runtime, self.runtime.state
-        if state.pending or not state.recent:
-            return
-        turn, prose = state.turns[-1], state.recent[-_ATTEMPTS:]
-        if state.submissions and (offer := state.submissions[-1]).accepted and offer.turn == turn.number:
-            runtime.log(ev.StatusChanged("partial" if offer.unmet else "answered", _sentence("; ".join(offer.unmet))))
-        elif turn.proposed and turn.proposed.last and turn.by == "model":
-            self.conclude(turn.proposed.last)
-        elif len(prose) == _ATTEMPTS and all(each.code is None for each in prose):
-            self.conclude(f"the model wrote no cell in {_ATTEMPTS} turns")
-        elif not state.limit:
-            rules.enforce_patience(runtime)
-
-    def conclude(self, reason: str) -> None:
-        """End with no accepted answer. One that was turned back, or prose after some work, is kept as partial."""
-        runtime, state = self.runtime, self.runtime.state
-        turn = state.turns[-1] if state.turns else None
-        prose = turn.proposed.reply if turn and turn.proposed and turn.code is None else ""
-        if turn and prose and not state.submissions and not runtime.shape and any(each.ran for each in state.turns):
-            runtime.log(ev.Submitted(turn.number, prose))
-        if prose and not state.submissions:
-            reason += f". Its last words: {shortened(' '.join(prose.split()), 300)!r}"
-        runtime.log(ev.StatusChanged("partial" if state.submissions else "failed", _sentence(reason)))
-
-    def _ask(self) -> ev.Proposed:
-        runtime, number = self.runtime, len(self.runtime.state.turns) + 1
-        sender, fold, error = Sender(runtime, "root", number), False, ""
-        cap = reserve.output_cap(runtime, runtime.root, reserve.ROOT_TOKENS)
-        for _ in range(_ATTEMPTS):
-            with runtime.journal.lock:
-                talk = conversation(runtime, fold=fold)
-                if last := self._last_because(talk, cap):
-                    talk = conversation(runtime, last, fold)
-                ask = Ask(talk.messages, cap, identity(runtime, last))
-            [call] = sender.wave([ask])
+    def _ask_root(self) -> ev.Proposed:
+        """The root model's next reply. It is asked again after an empty or garbled one, or with a shorter history."""
+        number, fold, plain_text = len(self.log.state.turns) + 1, False, False
+        cap = self.sender.ledger.output_cap(self.root.limits, ROOT_TOKENS)
+        for _ in range(_TRIES):
+            with self.log.journal.lock:
+                prompt = self.conversation.next_prompt(fold, plain_text)
+                if limit := self.ending.limit_ahead(prompt.messages, cap):
+                    self.log.append(limit.event)
+                    prompt = self.conversation.next_prompt(fold, plain_text)
+                draft = Draft(prompt.messages, cap, self.conversation.identity())
+            call = self.sender.send_turn(self.root, number, draft)
             assert call.ended
-            if call.delivered:
-                reply = parse(call.ended.reply, call.ended.cut)
-                return ev.Proposed(number, call.sent.prompt, talk.opening, reply.kept, reply.code, reply.remark, last)
-            error = call.ended.error
-            if call.ended.failure in ("window", "truncated") and not fold and not talk.opening:
-                fold = True
-            elif call.ended.failure not in ("empty", "cut"):
-                raise Halt("failed", error)
-        raise Halt("failed", f"{runtime.root.name} was asked {_ATTEMPTS} times, and {error}.")
-
-    def _last_because(self, talk: Conversation, cap: int) -> str:
-        """The limit that leaves no room for a turn after this one. With no work done, there is no partial answer."""
-        runtime, state = self.runtime, self.runtime.state
-        if runtime.child and len(state.turns) + 1 >= state.settings.budget.turns:
-            return f"the limit of {state.settings.budget.turns} turns was reached"
-        if state.limit or not any(turn.ran for turn in state.turns):
-            return state.limit
-        if reserve.seconds_left(runtime) <= 2 * reserve.seconds_kept_back(runtime):
-            return reserve.out_of_time(runtime)
-        if runtime.child:
-            return ""
-        this = reserve.most(runtime.root, reserve.prompt_tokens(talk.messages), cap)
-        return reserve.shortfall(runtime, this + reserve.kept_back(runtime) + Spend(turns=2), ahead=True)
-
-
-def _sentence(text: str) -> str:
-    return text and f"{text[0].upper()}{text[1:].rstrip('.')}."
+            match call.ended.failure:
+                case None:
+                    reply = parse(call.ended.reply, call.ended.cut)
+                    return ev.Proposed(
+                        turn=number,
+                        prompt=call.sent.prompt,
+                        opening=prompt.opening,
+                        reply=reply.kept,
+                        code=reply.code,
+                        remark=reply.remark,
+                        last=self.log.state.limit,
+                    )
+                case FailureKind.WINDOW | FailureKind.TRUNCATED if not (fold or prompt.opening):
+                    fold = True
+                case FailureKind.MALFORMED:
+                    plain_text = True
+                case failure if failure not in (FailureKind.EMPTY, FailureKind.CUT):
+                    raise Halt(Status.FAILED, call.ended.error, failure)
+        assert call.ended
+        reason = f"{self.root.name} was asked {_TRIES} times, and {call.ended.error.rstrip('.')}."
+        raise Halt(Status.FAILED, reason, call.ended.failure)

@@ -1,68 +1,146 @@
 """A run's variables. They live in a sandbox, and are rebuilt from the journal whenever that is gone."""
 
-from rlm_workbench.engine import events as ev
-from rlm_workbench.engine import reserve
-from rlm_workbench.engine.cell import Cell, Tool
-from rlm_workbench.engine.digest import digest
-from rlm_workbench.engine.runtime import Runtime
-from rlm_workbench.engine.state import Turn
-from rlm_workbench.sandbox import Sandbox, open_sandbox
+import contextlib
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+from rlm_workbench.engine.cell import Cell, CellHost
+from rlm_workbench.errors import Error
+from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.digest import digest
+from rlm_workbench.journal.turns import Turn
+from rlm_workbench.sandbox import Sandbox, decode, open_sandbox
 
 _LONGEST_REPLAY = 600  # seconds
 
 
+@dataclass(frozen=True)
+class _Kept:
+    """The variables of a worker that was freed. Running the cells again might not give the same, as with a clock."""
+
+    through: int = 0  # the last turn that it had run
+    names: dict[str, str] = field(default_factory=dict)
+    data: dict[str, Any] = field(default_factory=dict)  # encoded, for those that are data
+
+
 class Namespace:
-    def __init__(self, runtime: Runtime, tools: dict[str, Tool]) -> None:
-        self.runtime, self.tools = runtime, tools
+    def __init__(self) -> None:
+        self._host: CellHost
         self._sandbox: Sandbox | None = None
+        self._opened_as: tuple[str, list[str]] | None = None
         self._through = 0  # the last turn whose cell the sandbox has run
         self._differing: set[int] = set()
+        self._kept = _Kept()
+
+    def serve(self, host: CellHost) -> None:
+        """Run cells with these tools from now on. The worker stays if it is of the same kind and has the same names."""
+        self._host = host
+        if self._opened_as != self._wanted():
+            self.free()
 
     def warm(self) -> Sandbox:
         """Start the worker without waiting for it."""
         if self._sandbox is None or not self._sandbox.alive:
             self.close()
-            state = self.runtime.state
-            called = {tool.name for turn in state.turns for tool in turn.tools}
-            names = sorted({*self.tools, *state.settings.tools, *called})
-            self._sandbox = open_sandbox(self.runtime.sandbox, self.runtime.variables, names)
+            self._opened_as = backend, names = self._wanted()
+            self._sandbox = open_sandbox(backend, self._host.view.variables, names)
         return self._sandbox
 
-    def ready(self) -> Sandbox:
-        """The sandbox, with the variables of every finished cell."""
+    def run(self, turn: Turn) -> ev.CellRan:
+        sandbox, sender = self._ready(), self._host.sender
+        cell = Cell(self._host, turn, self._doubt())
+        seconds = max(0.05, min(sender.ledger.budget.cell_seconds, sender.ledger.seconds_left()))
+        outcome = sandbox.run(turn.code or "", cell, seconds=seconds, tick=sender.tick)
+        self._through, self._differing = turn.number, set()
+        return cell.result(outcome)
+
+    def names(self) -> dict[str, str]:
+        """Each variable, with its type and size."""
+        return dict(self._kept.names) if self._kept_is_current() else self._ready().names()
+
+    def get(self, name: str) -> Any:
+        """A copy of a variable."""
+        if self._kept_is_current() and name in self._kept.data:
+            return decode(self._kept.data[name])
+        value = self._ready().get(name)
+        if doubt := self._doubt():
+            warnings.warn(doubt, stacklevel=3)
+        return value
+
+    def free(self) -> None:
+        """End the worker, and keep its data."""
+        sandbox = self._sandbox
+        if sandbox and sandbox.alive and self._through > self._kept.through and not self._differing:
+            names, data = sandbox.names(), {}
+            for name in names:
+                with contextlib.suppress(Error, KeyError):  # such as a function, which running the cells makes again
+                    data[name] = sandbox.export(name)
+            if sandbox.alive:
+                self._kept = _Kept(self._through, names, data)
+        self.close()
+
+    def close(self) -> None:
+        """End the worker at once."""
+        sandbox, self._sandbox, self._through = self._sandbox, None, 0
+        if sandbox:
+            sandbox.close()
+
+    def _wanted(self) -> tuple[str, list[str]]:
+        """The back end, and the names of the tools that cells may call or have called."""
+        state = self._host.sender.log.state
+        called = {tool.name for turn in state.turns for tool in turn.tools}
+        return self._host.sandbox, sorted({*self._host.tools, *state.settings.tools, *called})
+
+    def _kept_is_current(self) -> bool:
+        later = self._host.sender.log.state.turns[self._kept.through :]
+        return self._kept.through > 0 and not any(turn.ran for turn in later)
+
+    def _doubt(self) -> str:
+        if not self._differing:
+            return ""
+        turns = ", ".join(map(str, sorted(self._differing)))
+        return f"The variables were rebuilt by running the cells again, and turn {turns} came out differently."
+
+    def _ready(self) -> Sandbox:
+        """The sandbox, with the variables of every finished cell. A cell that now kills its worker is left out."""
         lost: set[int] = set()
-        while True:
-            sandbox = self.warm()
-            for turn in self.runtime.state.turns[self._through :]:
-                if turn.ran and not turn.ran.killed and turn.number not in lost and not self._replay(sandbox, turn):
-                    lost.add(turn.number)
-                    break
-                if not turn.is_open:
-                    self._through = turn.number
-            else:
-                return sandbox
+        while (killer := self._catch_up(self.warm(), lost)) is not None:
+            lost.add(killer)
+        return self.warm()
+
+    def _catch_up(self, sandbox: Sandbox, lost: set[int]) -> int | None:
+        """Run the finished cells that the sandbox lacks. Returns the turn that killed it, if one did."""
+        state = self._host.sender.log.state
+        for turn in state.turns[self._through :]:
+            if turn is state.pending:
+                break
+            if turn.is_open:  # the line that held its outcome was damaged
+                self._differing.add(turn.number)
+            elif turn.ran and not turn.ran.killed and turn.number not in lost and not self._replay(sandbox, turn):
+                return turn.number
+            self._through = turn.number
+            if turn.number == self._kept.through:
+                self._put_back(sandbox)
+        return None
 
     def _replay(self, sandbox: Sandbox, turn: Turn) -> bool:
-        assert turn.ran and turn.cell
-        cell, seconds = Cell(self.runtime, turn, self.tools), self.runtime.budget.cell_seconds
+        assert turn.ran
+        cell, sender = Cell(self._host, turn), self._host.sender
+        seconds = sender.ledger.budget.cell_seconds
         if not turn.ran.error:  # it finished once, so neither a lower limit nor a busier machine should stop it now
-            seconds = 2 * max(seconds, min(turn.ran.at - turn.cell.at, _LONGEST_REPLAY))
-        outcome = sandbox.run(turn.code or "", cell, seconds=seconds, tick=self.runtime.tick)
+            began = turn.cell.at if turn.cell else turn.began
+            seconds = 2 * max(seconds, min(turn.ran.at - began, _LONGEST_REPLAY))
+        outcome = sandbox.run(turn.code or "", cell, seconds=seconds, tick=sender.tick)
         if cell.differs or (outcome.error and not turn.ran.error) or digest(outcome.output) != turn.ran.digest:
             self._differing.add(turn.number)
         return not outcome.killed
 
-    def run(self, turn: Turn) -> ev.CellRan:
-        runtime, sandbox = self.runtime, self.ready()
-        differing = ", ".join(map(str, sorted(self._differing)))
-        rebuilt = f"The variables were rebuilt by running the cells again, and turn {differing} came out differently."
-        cell = Cell(runtime, turn, self.tools, rebuilt if differing else "")
-        seconds = max(0.05, min(runtime.budget.cell_seconds, reserve.seconds_left(runtime)))
-        outcome = sandbox.run(turn.code or "", cell, seconds=seconds, tick=runtime.tick)
-        self._through, self._differing = turn.number, set()
-        return cell.result(outcome)
-
-    def close(self) -> None:
-        sandbox, self._sandbox, self._through = self._sandbox, None, 0
-        if sandbox:
-            sandbox.close()
+    def _put_back(self, sandbox: Sandbox) -> None:
+        """Give each variable that came out differently the value that it had."""
+        for name, kept in self._kept.data.items():
+            with contextlib.suppress(Error, KeyError):
+                if sandbox.export(name) == kept:
+                    continue
+            if not sandbox.assign(name, decode(kept)):
+                self._differing.add(self._kept.through)

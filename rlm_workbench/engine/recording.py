@@ -1,7 +1,7 @@
 """Adding a run's replies to a recording."""
 
-from rlm_workbench.engine.state import State
-from rlm_workbench.engine.tools.mapping import answers_by_id
+from rlm_workbench.jobs.map_job import lines_by_id, without_id
+from rlm_workbench.journal.state import State
 from rlm_workbench.models.recorded import Recording, recording_key
 
 
@@ -11,8 +11,8 @@ def record(state: State, recording: Recording) -> None:
             continue
         if not call.sent.items:
             recording.replies[recording_key(state.fingerprint, call.sent.identity)] = call.ended.reply
-        answers = answers_by_id(call.ended.reply) if call.sent.items else {}
+        answers = lines_by_id(call.ended.reply) if call.sent.items else {}
         for number, item in enumerate(call.sent.items, 1):
             key, said = recording_key(state.fingerprint, item), answers.get(number, {})
             if said or key not in recording.items:
-                recording.items[key] = {name: value for name, value in said.items() if name != "id"}
+                recording.items[key] = without_id(said)

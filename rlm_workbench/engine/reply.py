@@ -8,19 +8,26 @@ import re
 import textwrap
 import warnings
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-_PYTHON = {"python", "python3", "py", "repl", "tool_code", "ipython"}
+from rlm_workbench.jobs import reasoning
+from rlm_workbench.jobs.shapes import json_values
+
+_PYTHON = {"python", "python3", "py", "repl", "py3", "tool_code", "ipython", "ipython3", "python-repl", "python_repl"}
 _SHELL = {"bash", "sh", "shell", "zsh", "console", "powershell"}
-_THINKING = re.compile(r"<(think|thinking|reasoning)>")
-_THOUGHT = re.compile(r"</(think|thinking|reasoning)>(?![\"'`])")
-_OPENING = re.compile(r"(?<![`~])(`{3,}|~{3,})[ \t]*([\w+-]*)(?:[ \t]*\n|(?<=python)[ \t]+)")
+_OPENING = re.compile(
+    r"(?<![`~])(`{3,}|~{3,})[ \t]*\{?([\w+-]*)\}?"  # the fence and its label
+    r"(?:(?::[\w./-]+| (?:title|name|filename|id)=\S+)?[ \t]*\n|(?<=python)[ \t]+)"
+)
+_END_TOKENS = re.compile(r"(?:<\|\w+\|>|</s>|<end_of_turn>|<｜[^<>]+｜>)+\Z")
+_AFTER_A_MARKER = re.compile(r"(?:<\|python_tag\|>|to=python\b[^\n]*?<\|message\|>)(.*?)(?:<\||\Z)", re.S)
 _XML = re.compile(
     r"<(?P<tag>parameter|arg_value|code|python|repl|execute|execute_python|tool_code|tool_call)\b[^<>]*>"
     r"(?!\s*(?:```|<(?!!\[CDATA)|\w+\s*<))(?P<body>.*?)</(?P=tag)>",
     re.S,
 )
 _CLOSING_TAGS = re.compile(r"(\s*</[\w:]+>)*")
+_ARGUMENTS = ("arguments", "parameters", "args", "input", "function", "tool_calls")
 _FINAL = re.compile(r"^[ \t#*]*FINAL_ANSWER\**:\**", re.M)
 _ACTS = re.compile(r"\b(SUBMIT|print|grep|read|search|llm_\w+)\(")
 
@@ -44,32 +51,42 @@ class _Block(NamedTuple):
     closed: bool = True
 
 
-def without_reasoning(text: str) -> str:
-    """The text after the model's thinking, whose opening tag some servers leave out."""
-    opening, closing = _THINKING.search(text), _THOUGHT.search(text)
-    if opening and not text[: opening.start()].strip():
-        return text[closing.end() :].strip() if closing else ""
-    if closing and not (opening and opening.start() < closing.start()):
-        return text[closing.end() :].strip()
-    return text.strip()
-
-
 def parse(text: str, cut: bool = False) -> Parsed:
-    """`cut` says that the reply ended at its length limit."""
-    text = without_reasoning(text.replace("\r\n", "\n"))
-    blocks = list(_fenced(text))
-    labelled = [block for block in blocks if block.label in _PYTHON and block.code.strip()]
-    bare = [block for block in blocks if not block.label and _does_something(block.code)]
-    cell = min([*labelled[:1], *_in_xml(text)], key=lambda block: block.start, default=bare[0] if bare else None)
+    """The cell of a reply, or a remark on why it has none. `cut` says that the reply ended at its length limit."""
+    text = _END_TOKENS.sub("", reasoning.without_reasoning(text.replace("\r\n", "\n")))
+    cell = _first_cell(text)
+    while cell and (end := _end_of_draft(text, cell)):
+        text = text[end:].strip()
+        cell = _first_cell(text)
     final = _FINAL.search(text)
     if final and not cut and (cell is None or (final.start() < cell.start and not _ACTS.search(cell.code))):
         answer = text[final.end() :].strip()
         return Parsed(text, f"SUBMIT({answer!r})") if answer else Parsed(text, None, NO_CELL)
-    if cell is None:
-        return Parsed(text, None, CUT if cut else SHELL if any(b.label in _SHELL for b in blocks) else NO_CELL)
-    if cut and not (cell.closed and syntax_tree(cell.code)):
+    if cut and not (cell and cell.closed and syntax_tree(cell.code)):
         return Parsed(text, None, CUT)
+    if cell is None:
+        return Parsed(text, None, SHELL if any(block.label in _SHELL for block in _fenced(text)) else NO_CELL)
     return Parsed(text[: cell.end], cell.code, "" if _CLOSING_TAGS.fullmatch(text, cell.end) else DROPPED)
+
+
+def _first_cell(text: str) -> _Block | None:
+    """The first block that is marked as Python; else an unmarked one that acts; else the code of a tool call."""
+    blocks = list(_fenced(text))
+    labelled = [block for block in blocks if block.label in _PYTHON and block.code.strip()]
+    if marked := [*labelled[:1], *_in_xml(text)]:
+        return min(marked, key=lambda block: block.start)
+    bare = (block for block in blocks if not block.label and _does_something(block.code))
+    return next(bare, None) or _in_tool_call(text)
+
+
+def _end_of_draft(text: str, cell: _Block) -> int | None:
+    """Where the thinking ends, if the cell stands inside thinking that began after some prose."""
+    openings = list(reasoning.OPENING.finditer(text, 0, cell.start))
+    if not openings or reasoning.CLOSING.search(text, openings[-1].end(), cell.start):
+        return None
+    if closing := reasoning.CLOSING.search(text, cell.end if cell.closed else cell.start):
+        return closing.end()
+    return None if reasoning.is_mentioned(openings[-1]) else len(text)
 
 
 @functools.lru_cache(maxsize=64)
@@ -91,17 +108,33 @@ def _does_something(code: str) -> bool:
 def _fenced(text: str) -> Iterator[_Block]:
     position = 0
     while opening := _OPENING.search(text, position):
-        label = opening[2].lower()
-        closings = re.compile(rf"{opening[1]}+(?=[ \t]*(?:$|</))|^[ \t]*{opening[1]}+", re.M)
-        ends = [(found.start(), found.end(), True) for found in closings.finditer(text, opening.end())][:40]
-        options = [
-            _Block(label, textwrap.dedent(text[opening.end() : stop]).strip("\n").rstrip(), opening.start(), end, shut)
-            for stop, end, shut in [*ends, (len(text), len(text), False)]
-        ]
-        # A fence inside a string does not close the cell: the cell ends at the first fence where it is whole.
-        block = next((each for each in options if label in {*_PYTHON, ""} and syntax_tree(each.code)), options[0])
+        fence, label = opening[1], opening[2].lower()
+        closings = re.compile(rf"{fence}+(?=[ \t]*(?:$|</|\[/))|^[ \t]*{fence}+", re.M)
+        # Models also end a block with fewer marks than they began it with, and servers cut a closing fence short.
+        short = re.compile(rf"^[ \t]*{fence[0]}+[ \t]*$|{fence[0]}+\Z", re.M)
+        options = [_block(text, opening, found) for found in list(closings.finditer(text, opening.end()))[:40]]
+        options.append(_block(text, opening, None))
+        block = options[0]
+        if label in _PYTHON or not label:
+            # A fence inside a string does not close the cell: the cell ends at the first fence where it is whole.
+            options += [_block(text, opening, found) for found in list(short.finditer(text, opening.end()))[:40]]
+            block = next((each for each in options if syntax_tree(each.code)), block)
         yield block
         position = block.end
+
+
+def _block(text: str, opening: re.Match[str], closing: re.Match[str] | None) -> _Block:
+    stop, end = closing.span() if closing else (len(text), len(text))
+    code = textwrap.dedent(text[opening.end() : stop]).strip("\n").rstrip()
+    return _Block(opening[2].lower(), code, opening.start(), end, closed=closing is not None)
+
+
+def _in_tool_call(text: str) -> _Block | None:
+    """The code of a call in a model's own format for tools: JSON with a `code` argument, or text after a marker."""
+    candidates = [_code_argument(value) for value in json_values(text)]
+    candidates += [found[1] for found in _AFTER_A_MARKER.finditer(text)]
+    code = next((each.strip() for each in candidates if each and _does_something(each.strip())), None)
+    return _Block("python", code, 0, len(text)) if code else None
 
 
 def _in_xml(text: str) -> list[_Block]:
@@ -111,18 +144,24 @@ def _in_xml(text: str) -> list[_Block]:
         body = found["body"].strip("\n").strip(" ").removeprefix("<![CDATA[").removesuffix("]]>")
         if "\n" in found["body"] and "CDATA" not in found["body"]:
             body = found["body"]
-        for code in (_json_code(body), body, html.unescape(body)):
+        for code in (_code_argument(body), body, html.unescape(body)):
             if code and _does_something(code := textwrap.dedent(code).strip()):
                 tags = _CLOSING_TAGS.match(text, found.end())
                 return [_Block("python", code, found.start(), tags.end() if tags else found.end())]
     return []
 
 
-def _json_code(body: str) -> str | None:
-    try:
-        call = json.loads(body, strict=False)
-        arguments = call.get("arguments", call.get("parameters", call))
-        code = (json.loads(arguments) if isinstance(arguments, str) else arguments)["code"]
-    except (ValueError, AttributeError, KeyError, TypeError):
+def _code_argument(call: Any) -> str | None:
+    """The `code` of a tool call, whose arguments may be nested, or be JSON inside a string."""
+    if isinstance(call, str):
+        try:
+            call = json.loads(call, strict=False)
+        except (ValueError, RecursionError):
+            return None
+    if isinstance(call, list):
+        call = call[0] if call else None
+    if not isinstance(call, dict):
         return None
-    return code if isinstance(code, str) else None
+    if isinstance(call.get("code"), str):
+        return str(call["code"])
+    return _code_argument(next((call[name] for name in _ARGUMENTS if name in call), None))

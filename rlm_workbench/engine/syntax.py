@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from rlm_workbench.engine.reply import syntax_tree
 
-_BESIDE_THE_ANSWER = ("citations", "confidence", "open_questions")
+BESIDE_THE_ANSWER = ("citations", "confidence", "open_questions", "gaps")  # in a call of SUBMIT
 
 
 def answer_is_typed_out(code: str) -> bool:
@@ -21,7 +21,7 @@ def answer_is_typed_out(code: str) -> bool:
     }
     for node in nodes:
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "SUBMIT":
-            parts = node.args[:1] + [word.value for word in node.keywords if word.arg not in _BESIDE_THE_ANSWER]
+            parts = node.args[:1] + [word.value for word in node.keywords if word.arg not in BESIDE_THE_ANSWER]
             if all(_is_literal(part) or (isinstance(part, ast.Name) and part.id in literals) for part in parts):
                 return True
     return False

@@ -5,8 +5,8 @@ import re
 from typing import Literal, NamedTuple
 
 from rlm_workbench.context import Context
-from rlm_workbench.engine.budget import Budget
-from rlm_workbench.engine.tally import is_one_table
+from rlm_workbench.engine.findings import is_one_table
+from rlm_workbench.journal.budget import Budget
 from rlm_workbench.models import Limits, estimate_tokens
 
 Work = Literal["conflicts", "pairs", "complete", "connected", "gist", "local"]
@@ -69,7 +69,7 @@ class Ground(NamedTuple):
 
     def __str__(self) -> str:
         noun = "file" if self.kind == "code" else "table" if self.kind == "rows" else "document"
-        return f"about {self.tokens:,} tokens in {self.documents:,} {noun}{'s' * (self.documents != 1)}"
+        return f"about {self.tokens:,} tokens in {self.documents:,} {noun}{'' if self.documents == 1 else 's'}"
 
     def plain_tokens(self, question: str) -> int:
         return self.tokens + estimate_tokens(question) + _FRAMING_TOKENS + _TOKENS_A_DOCUMENT * self.documents

@@ -4,19 +4,22 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from rlm_workbench.api.options import Options, Setup, combined, defaults, set_up
+from rlm_workbench.api.connecting import set_up
+from rlm_workbench.api.options import Options
 from rlm_workbench.api.run import some_text
 from rlm_workbench.context import Context, Reader
 from rlm_workbench.engine import triage as rules
 from rlm_workbench.engine.baselines import RETRIEVED_CHUNKS
-from rlm_workbench.engine.digest import digest
 from rlm_workbench.engine.prompts import render
-from rlm_workbench.engine.reply import without_reasoning
-from rlm_workbench.engine.shapes import json_values
+from rlm_workbench.engine.setup import Setup
 from rlm_workbench.errors import Error
 from rlm_workbench.evaluation.cards import card, grid, text_grid
 from rlm_workbench.evaluation.cases import context_of
-from rlm_workbench.models import Client, Failure, Limits, Request
+from rlm_workbench.jobs.alone import ask_alone
+from rlm_workbench.jobs.job import SubModel
+from rlm_workbench.jobs.prompt_job import PromptJob
+from rlm_workbench.jobs.shapes import json_values
+from rlm_workbench.models import Limits
 from rlm_workbench.models.keys import settings
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import badge, join, one_line, tag
@@ -80,12 +83,12 @@ def triage(question: str, context: Any, ask: bool | Literal["unsure"] = False, *
     if ask not in (True, False, "unsure"):
         raise Error(f'ask must be True, False or "unsure", not {ask!r}.')
     question, context = some_text(question, "The question"), context_of(context)
-    setup = _connected(combined(defaults, options), context, needed=bool(ask))
+    setup = _connected(Options.given(options), context, needed=bool(ask))
     ground, budget = rules.survey(context), setup.settings.budget
     too_small = rules.obstacle(question, ground, setup.root.limits, budget)
     choice = rules.choose(question, ground, too_small)
     if ask is True or (ask and not choice.sure):
-        work, said = _ask(setup.sub, question, context)
+        work, said = _ask(setup, question, context)
         choice = rules.choose(question, ground, too_small, work) if work else choice
         choice.reasons.insert(0, said)
 
@@ -100,7 +103,7 @@ def triage(question: str, context: Any, ask: bool | Literal["unsure"] = False, *
 
 
 def _connected(options: Options, context: Context, needed: bool) -> Setup:
-    return set_up(options, context, offline=not (needed or options.get("model") or settings().get("RLM_MODEL")))
+    return set_up(options, context, offline=not (needed or options.model or settings().get("RLM_MODEL")))
 
 
 def _priced(limits: Limits, calls: int, sent: int, remark: str = "") -> Estimate:
@@ -124,16 +127,15 @@ def _of_rlm(setup: Setup, ground: rules.Ground, work: rules.Work | None) -> Esti
     return Estimate(root.calls + sub.calls, root.tokens + sub.tokens, dollars, remark)
 
 
-def _ask(client: Client, question: str, context: Context) -> tuple[rules.Work | None, str]:
+def _ask(setup: Setup, question: str, context: Context) -> tuple[rules.Work | None, str]:
     """The kind of work as the sub-model reads it, and a sentence on that. The rules still choose the strategy."""
     prompt = render("triage", question=question, map=Reader(context).describe(), kinds=rules.WORK)
+    client = setup.sub
     most = min(_ASKING_TOKENS, client.limits.max_output or _ASKING_TOKENS)
-    request = Request([{"role": "user", "content": prompt}], most, identity=digest("triage", question))
-    try:
-        reply = client.stored(request) or client.submit(request, lambda _: None).result()
-    except Failure as failure:
-        return None, f"The sub-model could not be asked, so the rules alone decided. {failure}"
-    for said in json_values(without_reasoning(reply.text)):
+    result = ask_alone(PromptJob(SubModel(client, 0), [prompt], None, most), setup.settings)[0]
+    if result.failure:
+        return None, f"The sub-model could not be asked, so the rules alone decided. {result.error}"
+    for said in json_values(result.value):
         for work in rules.WORK:
             if isinstance(said, dict) and str(said.get("work")).strip().lower() == work:
                 return work, f"{client.name} read the question: {one_line(str(said.get('reason') or work), 300)}"

@@ -7,13 +7,15 @@ from typing import Any, Self
 import pandas as pd
 
 from rlm_workbench.api import Run
-from rlm_workbench.engine import events as ev
-from rlm_workbench.engine.runtime import Pool
-from rlm_workbench.engine.state import State
 from rlm_workbench.evaluation import scorers
 from rlm_workbench.evaluation.cases import Case
 from rlm_workbench.evaluation.scorecard import LOG, SCORES, scorecard, usefulness
 from rlm_workbench.evaluation.trials import SHARED, Trial
+from rlm_workbench.jobs.budgeting import Pool
+from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.kinds import Rule, Strategy
+from rlm_workbench.journal.state import State
+from rlm_workbench.models import FailureKind
 from rlm_workbench.views import wording
 
 DOES_NOT_FIT, OUT_OF_BUDGET = "does not fit", "out of budget"
@@ -68,7 +70,7 @@ def _row(trial: Trial, pool: Pool, repeats: list[State]) -> dict[str, Any]:
     state, used = run.journal.state, run.usage
     status, unscored = _not_its_fault(run, pool)
     row |= {
-        "strategy": state.settings.strategy,
+        "strategy": str(state.settings.strategy),
         "status": status,
         "answer": run.answer if run.status == "answered" else run.partial_answer,
         "turns": len(state.turns),
@@ -113,13 +115,12 @@ def _not_its_fault(run: Run, pool: Pool) -> tuple[str, str]:
 def _was_held_back(run: Run, pool: Pool) -> bool:
     """Whether the shared budget ended it or denied it a wave. A small shared budget is also each run's own."""
     state, shared = run.journal.state, pool.budget
-    said = [run.reason, *(event.reason for event in run.journal.events if isinstance(event, ev.Limited))]
-    marks = ["shared limit", f"limit of {shared.calls} sub-calls"]
-    marks += [f"limit of ${shared.dollars:g} "] if shared.dollars is not None else []
-    marks += [f"limit of {shared.tokens:,} tokens"] if shared.tokens else []
-    if any(mark in text for mark in marks for text in said):
-        return True
-    if not any(one.rule == "budget" for turn in state.turns for one in turn.refusals):
+    for limit in (event for event in run.journal.events if isinstance(event, ev.Limited)):
+        if limit.shared:
+            return True
+        if limit.kind in SHARED and getattr(state.settings.budget, limit.kind) == getattr(shared, limit.kind):
+            return True
+    if not any(one.rule is Rule.BUDGET for turn in state.turns for one in turn.refusals):
         return False
     others = sum((journal.state.spend for journal in pool.journals), -state.spend)
     limits = {name: (getattr(shared, name), getattr(state.settings.budget, name)) for name in SHARED}
@@ -132,12 +133,11 @@ def _was_held_back(run: Run, pool: Pool) -> bool:
 def _was_let_down(state: State) -> bool:
     """Whether a provider, a recording or the sandbox failed it. A cell that was left open means a lost worker."""
     failures = {call.ended.failure for call in state.calls.values() if call.ended}
-    unbegun = state.settings.strategy == "rlm" and not state.calls and "limit of" not in state.reason
-    if unbegun or state.pending is not None or "recorded path" in state.reason:
+    unbegun = state.settings.strategy is Strategy.RLM and not state.calls and not state.limit
+    if unbegun or state.pending is not None or state.failure is FailureKind.UNRECORDED:
         return True
-    return bool(
-        failures & {"auth", "unavailable", "rejected"} or (failures & {"window", "truncated"} and not state.turns)
-    )
+    too_long = bool(failures & {FailureKind.WINDOW, FailureKind.TRUNCATED}) and not state.turns
+    return too_long or bool(failures & {FailureKind.AUTH, FailureKind.UNAVAILABLE, FailureKind.REJECTED})
 
 
 def remarks(table: pd.DataFrame) -> list[str]:

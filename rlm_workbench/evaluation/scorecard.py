@@ -4,7 +4,8 @@ import re
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from rlm_workbench.engine.state import State
+from rlm_workbench.journal.kinds import Rule
+from rlm_workbench.journal.state import HeatKind, State
 from rlm_workbench.sandbox import decode
 
 LOG = {
@@ -36,10 +37,10 @@ def scorecard(state: State, repeats: Sequence[State]) -> dict[str, Any]:
     cells = [turn.code.strip() for turn in state.turns if turn.code]
     lapsed = state.settings.strategy == "rlm" and any(turn.code is None for turn in state.turns[:-1])
 
-    looked = _looked_first(state) and "inspect first" not in refused
+    looked = _looked_first(state) and Rule.INSPECT_FIRST not in refused
     noted = any(note.spans and note.by == "model" for note in state.kept_notes)
-    kept_format = state.answer is not None and not lapsed and not refused & {"shape", "note"}
-    on_course = answered and not refused & {"action", "scope"} and len(set(cells)) == len(cells)
+    kept_format = state.answer is not None and not lapsed and not refused & {Rule.SHAPE, Rule.NOTE}
+    on_course = answered and not refused & {Rule.ACTION, Rule.SCOPE} and len(set(cells)) == len(cells)
     return {
         "looked_first": looked,
         "left_notes": noted,
@@ -64,7 +65,7 @@ def _score(first: bool, *others: bool) -> int:
 def _looked_first(state: State) -> bool:
     """The map in the first prompt does not count, and nor does output that the model had yet to see."""
     if state.settings.strategy != "rlm":
-        return bool(state.spans("root"))
+        return bool(state.spans(HeatKind.ROOT))
     offered = state.submissions[0].turn if state.submissions else len(state.turns) + 1
     return any(
         heat.turn < offered if heat.kind != "root" else 1 < heat.turn <= offered

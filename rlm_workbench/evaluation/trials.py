@@ -8,16 +8,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from rlm_workbench.api import Run, prepare
-from rlm_workbench.api.options import Options, budget_of, combined, defaults
+from rlm_workbench.api.connecting import budget_of
+from rlm_workbench.api.options import Options
 from rlm_workbench.contracts import Contract
 from rlm_workbench.engine.baselines import DoesNotFit
-from rlm_workbench.engine.budget import Budget
-from rlm_workbench.engine.runtime import Pool
 from rlm_workbench.errors import Error
 from rlm_workbench.evaluation import scorers
 from rlm_workbench.evaluation.cases import Case
+from rlm_workbench.jobs.budgeting import Pool
+from rlm_workbench.journal.budget import Budget
 from rlm_workbench.models.recorded import Recorded
 from rlm_workbench.views import wording
+
+Keywords = dict[str, Any]  # options as a caller wrote them, with those that cut the context
 
 AT_ONCE = 4  # each run has a worker process
 SHARED = ("calls", "tokens", "dollars")  # the other limits of a budget are for each run
@@ -38,7 +41,7 @@ class Trial:
 
 
 def run_trials(
-    cases: list[Case], variants: Any, repeats: int, at_once: int, progress: bool, options: Options
+    cases: list[Case], variants: Any, repeats: int, at_once: int, progress: bool, options: Keywords
 ) -> tuple[list[Trial], Pool]:
     """The finished trials and the budget that they shared. Every one is checked before any is begun."""
     for name, value in (("repeats", repeats), ("at_once", at_once)):
@@ -64,7 +67,7 @@ def run_trials(
     return trials, pool
 
 
-def _named(variants: Any) -> dict[str, Options]:
+def _named(variants: Any) -> dict[str, Keywords]:
     if isinstance(variants, list | tuple) and all(isinstance(each, str) for each in variants):
         variants = {strategy: {"strategy": strategy} for strategy in variants}
     if isinstance(variants, Mapping) and variants:
@@ -88,7 +91,7 @@ def _limits(budget: Any) -> dict[str, Any]:
 
 
 def _prepare(
-    trial: Trial, common: Options, own: Options, given: dict[str, Any], pool: Pool, cut: dict[tuple[Any, ...], Any]
+    trial: Trial, common: Keywords, own: Keywords, given: dict[str, Any], pool: Pool, cut: dict[tuple[Any, ...], Any]
 ) -> None:
     case, asked = trial.case, common | own
     context, cutting = case.context, {name: asked[name] for name in _CUTTING if asked.get(name) is not None}
@@ -97,16 +100,17 @@ def _prepare(
         context = cut[key] = cut.get(key) or context.rechunk(**cutting)
     if "pool" in asked or not isinstance(first := asked.get("sample", 0), int):
         raise Error("Runs share budget=, and repeats= tells their samples apart. Leave out pool and sample.")
-    options = combined(defaults, {name: value for name, value in common.items() if name not in _CUTTING})
-    options["budget"] = _own(budget_of(options.get("budget", {}), by_hand=False), given)
-    options = combined(options, {name: value for name, value in own.items() if name not in _CUTTING})
-    contract = options["contract"] = Contract.load(options.get("contract", "default"))
-    if case.answer_type is not None:
-        options["answer_type"] = case.answer_type
-    elif case.scorer in _ANSWER_TYPES and not contract.answer.fields:  # so that no score hangs on reading prose
+    options = Options.given({name: value for name, value in common.items() if name not in _CUTTING})
+    options = dataclasses.replace(options, budget=_own(budget_of(options.budget or {}, by_hand=False), given))
+    options = options.changed({name: value for name, value in own.items() if name not in _CUTTING})
+    contract = Contract.load("default" if options.contract is None else options.contract)
+    answer_type = options.answer_type if case.answer_type is None else case.answer_type
+    if answer_type is None and case.scorer in _ANSWER_TYPES and not contract.answer.fields:
         whole = case.scorer is scorers.numeric and isinstance(case.expected, int)
-        options.setdefault("answer_type", int if whole else _ANSWER_TYPES[case.scorer])
-    trial.run = prepare(case.question, context, **options | {"sample": first + trial.repeat - 1, "pool": pool})
+        answer_type = int if whole else _ANSWER_TYPES[case.scorer]  # so that no score hangs on reading prose
+    sample = first + trial.repeat - 1
+    options = dataclasses.replace(options, contract=contract, answer_type=answer_type, sample=sample, pool=pool)
+    trial.run = prepare(case.question, context, **vars(options))
     settings = trial.run.journal.state.settings
     if "manual" in (settings.model, settings.sub_model):
         raise Error('model="manual" takes one run at a time. Name a live or a recorded model.')

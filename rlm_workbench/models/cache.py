@@ -8,7 +8,7 @@ import threading
 import time
 import warnings
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +23,8 @@ CREATE INDEX IF NOT EXISTS by_use ON entries (used);
 _DROP_OLDEST_TENTH = """
 DELETE FROM entries WHERE key IN (SELECT key FROM entries ORDER BY used LIMIT (SELECT count(*) / 10 + 1 FROM entries))
 """
+_AMONG = "key IN (SELECT value FROM json_each(?))"
 _LOCK_SECONDS = 2.0
-_REST_SECONDS = 20.0  # without writes after a failed one, so that a stuck file cannot slow every call
 
 
 def key_of(*parts: object) -> str:
@@ -44,7 +44,7 @@ class _File:
         self.path = path
         self.lock = threading.Lock()
         self.warned = False
-        self.rests_until = 0.0
+        self._lock_seconds = _LOCK_SECONDS
         self._connection: sqlite3.Connection | None = None
 
     def connection(self) -> sqlite3.Connection:
@@ -54,14 +54,22 @@ class _File:
             weakref.finalize(self, self._connection.close).atexit = False  # a reply may still be on its way at exit
         return self._connection
 
+    def wait_for_locks(self, seconds: float) -> None:
+        """Set how long to wait while another process holds the file."""
+        if seconds != self._lock_seconds and self._connection is not None:
+            self._connection.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+        self._lock_seconds = seconds
+
     def _open(self) -> sqlite3.Connection:
         with contextlib.suppress(FileExistsError):
             self.path.parent.mkdir(mode=0o700, parents=True)
             (self.path.parent / ".gitignore").write_text("*\n", encoding="utf-8")
         if not self.path.exists():
             self.path.touch(mode=0o600)
-        deadline = time.monotonic() + _LOCK_SECONDS
-        connection = sqlite3.connect(self.path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False)
+        deadline = time.monotonic() + self._lock_seconds
+        connection = sqlite3.connect(
+            self.path, timeout=self._lock_seconds, isolation_level=None, check_same_thread=False
+        )
         while True:
             try:
                 connection.executescript(_SCHEMA)
@@ -96,23 +104,30 @@ class Cache:
             self._file = _files.setdefault(self.path, _File(self.path))
 
     def get(self, key: str) -> Any:
-        value = None
+        return self.get_many([key]).get(key)
+
+    def get_many(self, keys: list[str]) -> dict[str, Any]:
+        """The values of those keys that are stored."""
+        found: dict[str, Any] = {}
         with self._guarded():
             database = self._file.connection()
-            for (text,) in database.execute("SELECT value FROM entries WHERE key = ?", (key,)).fetchall():
-                value = json.loads(text)
-                if time.monotonic() >= self._file.rests_until:
-                    database.execute("UPDATE entries SET used = ? WHERE key = ?", (time.time(), key))
-        return value
+            rows = database.execute(f"SELECT key, value FROM entries WHERE {_AMONG}", (json.dumps(keys),)).fetchall()
+            found = {key: json.loads(text) for key, text in rows}
+            if found:
+                database.execute(f"UPDATE entries SET used = ? WHERE {_AMONG}", (time.time(), json.dumps(list(found))))
+        return found
 
     def put(self, key: str, value: object) -> None:
-        if time.monotonic() < self._file.rests_until:
-            return
+        self.put_many({key: value})
+
+    def put_many(self, values: Mapping[str, object]) -> None:
+        texts = json.dumps({key: json.dumps(value) for key, value in values.items()})
         with self._guarded():
             database = self._file.connection()
-            database.execute("REPLACE INTO entries VALUES (?, ?, ?)", (key, time.time(), json.dumps(value)))
+            database.execute("REPLACE INTO entries SELECT key, ?, value FROM json_each(?)", (time.time(), texts))
             while _bytes_used(database) > self.max_bytes and database.execute(_DROP_OLDEST_TENTH).rowcount:
                 pass
+            self._file.wait_for_locks(_LOCK_SECONDS)
 
     @property
     def size(self) -> int:
@@ -130,7 +145,7 @@ class Cache:
                     self._empty()
             except (OSError, sqlite3.Error) as error:
                 raise Error(f"The reply cache cannot be cleared ({error}). Delete {self.path} by hand.") from None
-            self._file.warned, self._file.rests_until = False, 0.0
+            self._file.warned = False
 
     def _empty(self) -> None:
         try:
@@ -148,7 +163,7 @@ class Cache:
             try:
                 yield
             except (OSError, sqlite3.Error, json.JSONDecodeError) as error:
-                self._file.rests_until = time.monotonic() + _REST_SECONDS
+                self._file.wait_for_locks(0)  # until a write succeeds, so that a stuck file costs one wait in all
                 if not self._file.warned:
                     self._file.warned = True
                     warnings.warn(

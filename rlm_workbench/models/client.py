@@ -10,17 +10,29 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from typing import Any
 
 from rlm_workbench.errors import Error
 from rlm_workbench.models import ollama, setbacks, usage
 from rlm_workbench.models.cache import Cache, key_of
-from rlm_workbench.models.exchange import exchange, output_limit
+from rlm_workbench.models.exchange import exchange
 from rlm_workbench.models.gate import Gate, Lane, Slot
 from rlm_workbench.models.keys import hide, redact, redact_unfinished, settings
 from rlm_workbench.models.library import load_litellm
 from rlm_workbench.models.model import Model
 from rlm_workbench.models.profile import LOCAL_PROVIDERS, Profile, access, deployments, profile_of
-from rlm_workbench.models.protocol import Client, Failure, Limits, Progress, Reply, Request
+from rlm_workbench.models.protocol import (
+    Client,
+    Failure,
+    FailureKind,
+    Limits,
+    Progress,
+    ProgressKind,
+    Reply,
+    Request,
+    Source,
+    prompt_tokens,
+)
 from rlm_workbench.models.setbacks import Setback
 
 TIMEOUT_SECONDS = 600.0
@@ -82,8 +94,18 @@ class LiveClient:
         return self._profile.limits
 
     def stored(self, request: Request) -> Reply | None:
-        fields = self._cache.get(self._key(request)) if self._cache and self._reuse else None
-        return Reply(**fields | {"text": redact(fields["text"]), "source": "cache"}) if fields else None
+        fields = self._cache.get(self._key(request)) if self._cache and self._reuse and not request.items else None
+        return _from_cache(fields) if fields else None
+
+    def stored_items(self, keys: list[str]) -> dict[str, Reply]:
+        if self._cache is None or not self._reuse:
+            return {}
+        wanted = {self._item_key(key): key for key in keys}
+        return {wanted[key]: _from_cache(fields) for key, fields in self._cache.get_many(list(wanted)).items()}
+
+    def store_items(self, replies: dict[str, Reply]) -> None:
+        if self._cache and replies:
+            self._cache.put_many({self._item_key(key): vars(reply) for key, reply in replies.items()})
 
     def submit(self, request: Request, report: Callable[[Progress], None]) -> Future[Reply]:
         def report_safely(progress: Progress) -> None:
@@ -97,10 +119,14 @@ class LiveClient:
         return asyncio.run_coroutine_threadsafe(self._answer(request, report_safely), loop)
 
     def _key(self, request: Request) -> str:
-        return key_of(self._identity, request.messages, output_limit(request, self._profile), request.sample)
+        """The output cap follows the budget, and is left out: only replies that ended by themselves are kept."""
+        return key_of(self._identity, request.messages, request.sample)
+
+    def _item_key(self, key: str) -> str:
+        return f"{self._identity[:24]}.{key}"
 
     async def _answer(self, request: Request, report: Callable[[Progress], None]) -> Reply:
-        if self.limits.window and usage.prompt_tokens(request) > self.limits.window:
+        if self.limits.window and prompt_tokens(request.messages) > self.limits.window:
             raise self._too_long(request)
         with contextlib.suppress(Exception):  # before any clock runs; if it fails, the attempt says why
             load_litellm()
@@ -108,12 +134,13 @@ class LiveClient:
         filled = self._profile.provider == ollama.PROVIDER and reply.input_tokens >= (self.limits.window or 0)
         if not reply.estimated and (filled or usage.was_cut(request, reply.input_tokens)):
             raise Failure(
-                "truncated",
+                FailureKind.TRUNCATED,
                 f"{self.name} read only {reply.input_tokens:,} tokens of a prompt of about "
-                f"{usage.prompt_tokens(request):,}: its server cut the rest. Send less, or give the server a larger "
+                f"{prompt_tokens(request.messages):,}: its server cut the rest. Send less, or give the server a larger "
                 "window and state it with rlm.Model(..., window=).",
             )
-        if self._cache and reply.text.strip() and reply.finish_reason not in ("length", "content_filter"):
+        whole = reply.text.strip() and reply.finish_reason not in ("length", "content_filter")
+        if self._cache and whole and not request.items:
             self._cache.put(self._key(request), dataclasses.asdict(reply))
         return reply
 
@@ -123,8 +150,8 @@ class LiveClient:
         while True:
             async with self._gate.slot(self._lane, rank=(not request.stream, began)) as slot:
                 if self._outage[0] > began:
-                    raise Failure("unavailable", self._outage[1])
-                report(Progress("sent"))
+                    raise Failure(FailureKind.UNAVAILABLE, self._outage[1])
+                report(Progress(ProgressKind.SENT))
                 outcome = await self._attempt(request, slot, report)
                 if isinstance(outcome, Reply):
                     self._gate.replied(slot)
@@ -143,7 +170,7 @@ class LiveClient:
                 if wait is None:
                     raise self._give_up(outcome, retries, began)
             retries += not in_line
-            report(Progress("retry", _why(outcome), wait))
+            report(Progress(ProgressKind.RETRY, _why(outcome), wait))
             await asyncio.sleep(wait)
 
     async def _attempt(self, request: Request, slot: Slot, report: Callable[[Progress], None]) -> Reply | Setback:
@@ -156,7 +183,7 @@ class LiveClient:
             slot.heard_at = time.monotonic()
             if (safe := redact_unfinished(text)) != shown:
                 shown = safe
-                report(Progress("text", safe))
+                report(Progress(ProgressKind.TEXT, safe))
 
         def watch() -> None:
             nonlocal watcher
@@ -197,28 +224,39 @@ class LiveClient:
         # These narrow the gate, so the rest of a wave would take hours to find out the same one by one.
         if setback.cause != "broken" and self._replied_at < began and (retries or setback.retry_after):
             self._outage = (time.monotonic(), message)
-        return Failure("unavailable", message)
+        return Failure(FailureKind.UNAVAILABLE, message)
 
     def _refusal(self, request: Request, setback: Setback) -> Failure:
         said = f"({setback.detail})"
         match setback.cause:
             case "auth":
-                return Failure("auth", f"{self.name} did not accept the key {said}. Check {self._key_name}.")
+                return Failure(FailureKind.AUTH, f"{self.name} did not accept the key {said}. Check {self._key_name}.")
             case "credit":
-                return Failure("auth", f"{self.name} has no credit {said}. Top up the account of {self._key_name}.")
+                return Failure(
+                    FailureKind.AUTH, f"{self.name} has no credit {said}. Top up the account of {self._key_name}."
+                )
             case "window":
                 return self._too_long(request, f" {said}")
+            case "malformed":
+                return Failure(FailureKind.MALFORMED, f"{self.name} wrote a reply that its server refused {said}.")
             case "missing":
-                return Failure("rejected", f"{self.name} was not found {said}. Check its name and api_base.")
-        return Failure("rejected", f"{self.name} rejected the request {said}. Change the prompt or its parameters.")
+                return Failure(FailureKind.REJECTED, f"{self.name} was not found {said}. Check its name and api_base.")
+        return Failure(
+            FailureKind.REJECTED, f"{self.name} rejected the request {said}. Change the prompt or its parameters."
+        )
 
     def _too_long(self, request: Request, said: str = "") -> Failure:
         window = f"window of {self.limits.window:,}" if self.limits.window else "window"
         return Failure(
-            "window",
-            f"A prompt of about {usage.prompt_tokens(request):,} tokens does not fit {self.name}'s {window}{said}. "
+            FailureKind.WINDOW,
+            f"A prompt of about {prompt_tokens(request.messages):,} tokens does not fit {self.name}'s {window}{said}. "
             "Send it in smaller pieces.",
         )
+
+
+def _from_cache(fields: dict[str, Any]) -> Reply:
+    fields.update(text=redact(fields["text"]), source=Source.CACHE)
+    return Reply(**fields)
 
 
 def _why(setback: Setback) -> str:

@@ -1,7 +1,8 @@
 """One attempt at one request, through litellm."""
 
 import os
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from rlm_workbench.models import ollama, usage
@@ -9,14 +10,14 @@ from rlm_workbench.models.keys import redact
 from rlm_workbench.models.library import load_litellm, without_bookkeeping
 from rlm_workbench.models.model import PRICES, Model
 from rlm_workbench.models.profile import SIGN_IN_PROVIDERS, Profile, deployments, of_deployment
-from rlm_workbench.models.protocol import Reply, Request, estimate_tokens
+from rlm_workbench.models.protocol import Message, Reply, Request, estimate_tokens, prompt_tokens
 
 _OURS = ("max_concurrency", "window", "router", "stream", "custom_llm_provider", *PRICES)
 # Retries and time-outs are the client's, where they can be seen. Left alone, the OpenAI SDK would retry twice.
 _LEFT_TO_THE_CLIENT = {"num_retries": 0, "max_retries": 0, "timeout": 86_400.0}
 
 
-def output_limit(request: Request, profile: Profile) -> int:
+def _output_limit(request: Request, profile: Profile) -> int:
     most = profile.limits.max_output or request.max_tokens
     return most if profile.limits.fixed_output else min(most, request.max_tokens)
 
@@ -29,7 +30,7 @@ async def exchange(model: Model, profile: Profile, request: Request, heard: Call
     params |= {
         "model": profile.name if router else f"{profile.provider}/{profile.name}",
         "messages": _messages(request, profile),
-        "max_tokens": output_limit(request, profile),
+        "max_tokens": _output_limit(request, profile),
     }
     if profile.provider == ollama.PROVIDER:
         params = ollama.prepare(profile.name, profile.limits.window, params)
@@ -43,11 +44,16 @@ async def exchange(model: Model, profile: Profile, request: Request, heard: Call
         text, finish_reason, counted = await _read_stream(response, heard, routed=bool(router))
     else:
         choice = response.choices[0]
-        text, finish_reason, counted = choice.message.content or "", choice.finish_reason, response.usage
+        calls = [call.function.arguments for call in choice.message.tool_calls or ()]
+        text, finish_reason, counted = (
+            _with_tool_calls(choice.message.content, calls),
+            choice.finish_reason,
+            response.usage,
+        )
 
     estimated = not (counted and counted.prompt_tokens)
     if estimated:
-        counted = litellm.Usage(prompt_tokens=usage.prompt_tokens(request), completion_tokens=estimate_tokens(text))
+        counted = litellm.Usage(prompt_tokens=prompt_tokens(request.messages), completion_tokens=estimate_tokens(text))
     if router and PRICES[0] not in model.params:
         member = deployments(model).get(response._hidden_params.get("model_id"))
         cost = usage.dollars(member, of_deployment(member), counted) if member else None
@@ -63,10 +69,7 @@ def _signs_in(provider: str) -> bool:
 
 
 def _messages(request: Request, profile: Profile) -> list[dict[str, Any]]:
-    messages: list[dict[str, Any]] = [
-        message | {"content": message["content"].encode("utf-8", "replace").decode()}  # a lone surrogate cannot be sent
-        for message in request.messages
-    ]
+    messages = [_sendable(message) for message in request.messages]
     # Claude caches a prefix only up to a mark. The other providers find a repeated prefix by themselves.
     if request.stream and (profile.provider == "anthropic" or "claude" in profile.name):
         for message in (messages[0], messages[-1]):
@@ -76,13 +79,34 @@ def _messages(request: Request, profile: Profile) -> list[dict[str, Any]]:
     return messages
 
 
+def _sendable(message: Message) -> dict[str, Any]:
+    """The message without lone surrogates, which cannot be sent."""
+
+    def mended(text: str) -> str:
+        return text.encode("utf-8", "replace").decode()
+
+    content = message["content"]
+    if isinstance(content, str):
+        return {"role": message["role"], "content": mended(content)}
+    parts = [{**part, "text": mended(part["text"])} if part["type"] == "text" else part for part in content]
+    return {"role": message["role"], "content": parts}
+
+
+def _with_tool_calls(text: str | None, arguments: Iterable[str]) -> str:
+    """The reply as its model wrote it. No tools are offered, yet some servers move a cell into `tool_calls`."""
+    return (text or "") + "".join(f"\n<tool_call>{each}</tool_call>" for each in arguments)
+
+
 async def _read_stream(stream: Any, heard: Callable[[str], None], routed: bool) -> tuple[str, str, Any]:
     text, finish_reason, counted = "", None, None
+    calls: defaultdict[int, str] = defaultdict(str)
     try:
         async for chunk in stream:
             counted = getattr(chunk, "usage", None) or counted
             if chunk.choices:
                 text += chunk.choices[0].delta.content or ""
+                for call in chunk.choices[0].delta.tool_calls or ():
+                    calls[call.index] += call.function.arguments or ""
                 finish_reason = chunk.choices[0].finish_reason or finish_reason
             heard(text)
     finally:
@@ -93,4 +117,4 @@ async def _read_stream(stream: Any, heard: Callable[[str], None], routed: bool) 
     finished = (text or reported) if routed else (stream.received_finish_reason or stream.intermittent_finish_reason)
     if not (finish_reason and finished):
         raise ConnectionError("The stream ended before the reply did")
-    return text, finish_reason, counted if reported else None
+    return _with_tool_calls(text, calls.values()), finish_reason, counted if reported else None

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 import heapq
 import itertools
 import time
@@ -14,8 +13,6 @@ from typing import NamedTuple
 from rlm_workbench.models.pace import Allowance, Congestion, Group
 
 _SAME_BURST_SECONDS = 1.0  # requests sent this close together may reach the server in any order
-_WAVE = 16  # requests at once
-_RARELY = 200  # middle-aged collections between full ones; Python's own number is 10
 
 
 class Lane(NamedTuple):
@@ -52,7 +49,6 @@ class Gate:
         self._queues: dict[Lane, list[tuple[Rank, int, asyncio.Future[Slot]]]] = {}
         self._arrivals = itertools.count()
         self._pause: asyncio.TimerHandle | None = None
-        self._usual_threshold: int | None = None
 
     @property
     def limit(self) -> int:
@@ -75,7 +71,6 @@ class Gate:
                 self._in_lane[lane] -= 1
                 self._congestion.ended(slot.group, slot.load, slot.latency)
                 self._admit()
-                self._spare_the_collector()
 
     def replied(self, slot: Slot) -> None:
         now = time.monotonic()
@@ -115,14 +110,3 @@ class Gate:
                 self._slots.add(slot)
                 self._in_lane[lane] += 1
                 turn.set_result(slot)
-                self._spare_the_collector()
-
-    def _spare_the_collector(self) -> None:
-        """Put full garbage collections off until a wave ends: each walks all of litellm and stalls every call."""
-        young, middle, full = gc.get_threshold()
-        if len(self._slots) >= _WAVE and 0 < full < _RARELY:
-            self._usual_threshold = full
-            gc.set_threshold(young, middle, _RARELY)
-        elif self._usual_threshold and not self._slots:
-            gc.set_threshold(young, middle, self._usual_threshold)
-            self._usual_threshold = None

@@ -15,9 +15,13 @@ from rlm_workbench.errors import Error
 HIDDEN = "[redacted]"
 
 _SECRET_NAME = re.compile(
-    r"(api|access|secret|master|subscription)[-_]?key(_id)?$|(^|[-_])(token|secret|credentials)$|^key$|authorization$",
+    r"(api|access|secret|master|subscription)[-_]?key(_id)?$|(^|[-_])secret$|^(key|token)$|authorization$"
+    r"|(^|[-_])(api|auth|access|bearer|session|refresh|secret|ad|hf|hub|gh|github)[-_]token$",
     re.IGNORECASE,
 )
+# Such a name may as well hold a tokenizer's marker or a file's path, so its value decides.
+_DOUBTFUL_NAME = re.compile(r"(^|[-_])(token|credentials)$", re.IGNORECASE)
+_RANDOM_RUN = re.compile(r"[A-Za-z0-9]{20}|(?=[A-Za-z]*[0-9])(?=[0-9]*[A-Za-z])[A-Za-z0-9]{8}")
 _PASSWORD_IN_URL = re.compile(r"(?<=://)[^/@\s:]*:([^/@\s]+)@")
 
 _lock = threading.Lock()
@@ -63,8 +67,18 @@ def hide(params: Mapping[str, object]) -> dict[str, object]:
     return {name: _hidden(str(name), value) for name, value in params.items()}
 
 
+def _is_credential(name: str, value: object) -> bool:
+    if isinstance(value, int | float | None):
+        return False
+    if _SECRET_NAME.search(name):
+        return True
+    if not _DOUBTFUL_NAME.search(name):
+        return False
+    return not isinstance(value, str) or (bool(_RANDOM_RUN.search(value)) and not value.startswith(("/", "~", "<")))
+
+
 def _hidden(name: str, value: object) -> object:
-    if _SECRET_NAME.search(name) and not isinstance(value, int | float | None):
+    if _is_credential(name, value):
         if isinstance(value, str):
             _remember(value.strip().removeprefix("Bearer ").removeprefix("Basic "))
         return HIDDEN
@@ -73,7 +87,7 @@ def _hidden(name: str, value: object) -> object:
     if isinstance(value, list | tuple):
         return [_hidden(name, item) for item in value]
     if isinstance(value, str) and value.startswith(("http://", "https://")):
-        in_query = [secret for field, secret in parse_qsl(value.partition("?")[2]) if _SECRET_NAME.search(field)]
+        in_query = [secret for field, secret in parse_qsl(value.partition("?")[2]) if _is_credential(field, secret)]
         for secret in in_query + _PASSWORD_IN_URL.findall(value):
             _remember(secret)
             value = value.replace(f"={secret}", f"={HIDDEN}").replace(f":{secret}@", f":{HIDDEN}@")

@@ -3,7 +3,7 @@
 from rlm_workbench.errors import Error
 from rlm_workbench.models.keys import redact
 from rlm_workbench.models.offline import OfflineClient, reply_to
-from rlm_workbench.models.protocol import Failure, Reply, Request
+from rlm_workbench.models.protocol import Failure, FailureKind, Message, Reply, Request, Source, text_of
 
 
 class Manual(OfflineClient):
@@ -13,22 +13,22 @@ class Manual(OfflineClient):
         self.prompt: str | None = None  # what is waiting to be copied
         self._asked: Request | None = None
         self._pasted: str | None = None
-        self._chat: list[dict[str, str]] = []  # what the root's chat window holds, less its last reply
+        self._chat: list[Message] = []  # what the root's chat window holds, less its last reply
 
     def stored(self, request: Request) -> Reply:
         if self._pasted is not None and request == self._asked:
             text, self._pasted = self._pasted, None
             self._chat = request.messages if request.stream else self._chat
-            return reply_to(request, text, "manual")
+            return reply_to(request, text, Source.MANUAL)
         goes_on = request.stream and request.messages[:-2] == self._chat != []
-        parts = [message["content"] for message in request.messages]
+        parts = [text_of(message) for message in request.messages]
         if not goes_on and len(parts) > 2:
-            parts = [f"[{message['role']}]\n{message['content']}" for message in request.messages]
+            parts = [f"[{message['role']}]\n{text_of(message)}" for message in request.messages]
         self._asked, self._pasted, self.prompt = request, None, "\n\n".join(parts[-1:] if goes_on else parts)
         where = "the chat that you began for this run" if goes_on else "a new chat"
         if not request.stream and self._chat:
             where += ", keeping the first one open"
-        raise Failure("waiting", f"Waiting for you: copy the prompt into {where}, and paste the reply here.")
+        raise Failure(FailureKind.WAITING, f"Waiting for you: copy the prompt into {where}, and paste the reply here.")
 
     def paste(self, text: str) -> None:
         if not isinstance(text, str) or not text.strip():

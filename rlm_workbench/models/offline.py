@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 
-from rlm_workbench.models.protocol import Limits, Progress, Reply, Request, Source, estimate_tokens
-from rlm_workbench.models.usage import prompt_tokens
+from rlm_workbench.models.protocol import Limits, Progress, Reply, Request, Source, estimate_tokens, prompt_tokens
 
 
 class OfflineClient:
@@ -15,6 +14,12 @@ class OfflineClient:
         """The reply, or a Failure that says how to get one."""
         raise NotImplementedError
 
+    def stored_items(self, keys: list[str]) -> dict[str, Reply]:
+        return {}
+
+    def store_items(self, replies: dict[str, Reply]) -> None:
+        """Pasted and recorded replies are not cached."""
+
     def submit(self, request: Request, report: Callable[[Progress], None]) -> Future[Reply]:
         future: Future[Reply] = Future()
         future.set_result(self.stored(request))
@@ -22,6 +27,6 @@ class OfflineClient:
 
 
 def reply_to(request: Request, text: str, source: Source) -> Reply:
-    asked = prompt_tokens(request)
-    dollars = 0.0 if source == "recording" else None
+    asked = prompt_tokens(request.messages)
+    dollars = 0.0 if source is Source.RECORDING else None
     return Reply(text, "stop", asked, estimate_tokens(text), dollars=dollars, estimated=True, source=source)

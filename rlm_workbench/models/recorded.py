@@ -8,7 +8,7 @@ from typing import Any
 from rlm_workbench.errors import Error
 from rlm_workbench.models.cache import key_of
 from rlm_workbench.models.offline import OfflineClient, reply_to
-from rlm_workbench.models.protocol import Failure, Reply, Request
+from rlm_workbench.models.protocol import Failure, FailureKind, Reply, Request, Source
 
 FORMAT, VERSION = "rlm-recording", 1
 LABEL = "Recorded, model-written replies. The cells in them really run when they are replayed."
@@ -59,13 +59,13 @@ class Recorded(OfflineClient):
         keys = [recording_key(self._fingerprint(), each) for each in request.items or [request.identity]]
         try:
             if not request.items:
-                return reply_to(request, self._recording.replies[keys[0]], "recording")
+                return reply_to(request, self._recording.replies[keys[0]], Source.RECORDING)
             lines = [json.dumps({"id": number} | self._recording.items[key]) for number, key in enumerate(keys, 1)]
         except KeyError:
             raise Failure(
-                "unrecorded",
+                FailureKind.UNRECORDED,
                 "The run has left the recorded path: the recording has no reply for this question, context, contract "
                 "and cells. Go on with a live model or by hand: `%rlm finish --model provider/name` or "
                 "`--model manual` (in Python, run.finish(model=...)).",
             ) from None
-        return reply_to(request, "\n".join(lines), "recording")
+        return reply_to(request, "\n".join(lines), Source.RECORDING)

@@ -9,12 +9,18 @@ from typing import Literal
 
 from rlm_workbench.models.keys import redact
 
-Cause = Literal["auth", "credit", "window", "missing", "rejected", "rate", "overload", "silence", "broken"]
+Cause = Literal["auth", "credit", "window", "missing", "malformed", "rejected", "rate", "overload", "silence", "broken"]
 
 _PREFIXES = re.compile(r"^(litellm\.\w+: |\w+Error: |\w+Exception( \w+Error)? ?[-:] )+")
 _MESSAGE_IN_JSON = re.compile(r"""["'](?:message|error)["']: ?(["'])(.+?)(?<!\\)\1""")
 _TOO_LONG = re.compile(r"exceeds? .{0,40}context (length|size|window)|maximum context length|prompt is too long", re.I)
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
+# The server took the reply for a tool call, and could not parse it: Groq's codes and words, then vLLM's and Ollama's.
+_MALFORMED = re.compile(
+    r"tool_use_failed|output_parse_failed|failed_generation|model called a tool|failed to parse tool call"
+    r"|tool call validation failed|unexpected tokens remaining in message header|error parsing tool call",
+    re.I,
+)
 _DELAY_IN_BODY = re.compile(r"retryDelay\W+([\d.]+)s")  # Gemini sends no Retry-After
 
 
@@ -33,6 +39,8 @@ def read(error: Exception) -> Setback:
 
 def _cause(error: Exception) -> Cause:
     status, text = getattr(error, "status_code", None), str(error)
+    if _MALFORMED.search(f"{text} {error.__context__}"):
+        return "malformed"
     if status == 402 or _NO_CREDIT.search(f"{text} {error.__context__}"):
         return "credit"
     if status in (401, 403) or type(error).__name__ == "AuthenticationError":

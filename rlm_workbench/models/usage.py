@@ -6,21 +6,17 @@ from typing import Any
 from rlm_workbench.models.library import load_litellm
 from rlm_workbench.models.model import PRICES, Model
 from rlm_workbench.models.profile import Profile
-from rlm_workbench.models.protocol import Request, estimate_tokens
+from rlm_workbench.models.protocol import Request, prompt_tokens, text_of
 
 # Each match takes a token or more in any common tokenizer, however well the text compresses.
 _AT_LEAST_A_TOKEN = re.compile(r"[A-Za-z]{1,20}|[0-9]{1,3}|[^\x00-\x7f]{1,8}|[!-/:-@\[-`{-~]{2,}")
 
 
-def prompt_tokens(request: Request) -> int:
-    return sum(estimate_tokens(message["content"]) for message in request.messages)
-
-
 def was_cut(request: Request, reported: int) -> bool:
     """Did the server read far fewer tokens than the prompt must have had?"""
-    if reported > 0.6 * prompt_tokens(request):
+    if reported > 0.6 * prompt_tokens(request.messages):
         return False
-    fewest = sum(len(_AT_LEAST_A_TOKEN.findall(message["content"])) for message in request.messages)
+    fewest = sum(len(_AT_LEAST_A_TOKEN.findall(text_of(message))) for message in request.messages)
     return reported < min(0.75 * fewest, fewest - 500)
 
 

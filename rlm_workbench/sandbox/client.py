@@ -74,6 +74,16 @@ class WorkerSandbox:
         return {name[:200]: str(text)[:200] for name, text in described.items()}
 
     def get(self, name: str) -> Any:
+        return decode(self.export(name))
+
+    def assign(self, name: str, value: Any) -> bool:
+        """The value goes in as a tool's result does, which every back end can take."""
+        if not name.isidentifier() or not self._tools:
+            return False
+        code = f"{name} = {min(self._tools)}()"
+        return not self.run(code, lambda _: value, seconds=_QUERY_SECONDS, tick=lambda: None).error
+
+    def export(self, name: str) -> Any:
         try:
             reply = self._query("get", name)
         except _Lost:
@@ -82,7 +92,7 @@ class WorkerSandbox:
             raise Error(f"{name!r} cannot be copied out of the sandbox. {str(reply['problem'])[:_LONGEST_ERROR]}")
         match reply.get("found"):
             case [value]:
-                return decode(value)
+                return value
         raise KeyError(name)
 
     @contextlib.contextmanager

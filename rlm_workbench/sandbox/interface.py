@@ -80,5 +80,11 @@ class Sandbox(Protocol):
     def get(self, name: str) -> Any:
         """A copy of a variable. KeyError if there is none, Error if it is not data."""
 
+    def export(self, name: str) -> Any:
+        """Like `get`, but the copy is left encoded."""
+
+    def assign(self, name: str, value: Any) -> bool:
+        """Set a variable to some data. Returns whether that worked."""
+
     def close(self) -> None:
         """End the worker. Any thread may call this, any number of times."""

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from rlm_workbench.engine.events import Submitted
-from rlm_workbench.engine.shapes import table_rows
+from rlm_workbench.jobs.shapes import table_rows
+from rlm_workbench.journal.events import Submitted
 from rlm_workbench.sandbox import decode
 
 _MOST_ROWS = 200

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from rlm_workbench.engine.state import State
+from rlm_workbench.journal.state import State
 from rlm_workbench.views import assets, summary, wording
 from rlm_workbench.views.heatmap import Heatmap
 from rlm_workbench.views.markup import Html, join, tag

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rlm_workbench.context import Layout, Span, merge, shares, size, subtract
-from rlm_workbench.engine.state import Heat, State
+from rlm_workbench.journal.state import Heat, State
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import Html, join, one_line, tag
 

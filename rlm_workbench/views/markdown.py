@@ -3,9 +3,10 @@
 import re
 
 from rlm_workbench.context import Context
-from rlm_workbench.engine import events as ev
-from rlm_workbench.engine import prompts
-from rlm_workbench.engine.state import State, Turn
+from rlm_workbench.jobs import prompts
+from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.state import State
+from rlm_workbench.journal.turns import Turn
 from rlm_workbench.views import notes, wording
 from rlm_workbench.views.answer import answer_text
 from rlm_workbench.views.markup import markdown_parser, sendable
@@ -87,6 +88,7 @@ def conclusion(state: State, context: Context | None) -> list[str]:
     if submitted is None:
         return []
     blocks = ["## Answer" if state.status == "answered" else "## Partial answer", inert(answer_text(submitted))]
+    blocks += [f"**Gaps:** {literal(wording.gaps(submitted))}"] if submitted.gaps else []
     blocks += [f"**Confidence:** {literal(submitted.confidence)}"] if submitted.confidence else []
     blocks += [f"**Open question:** {literal(question)}" for question in submitted.open_questions]
     blocks += ["## Evidence"] if submitted.citations else []

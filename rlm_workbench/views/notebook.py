@@ -6,8 +6,9 @@ from nbformat import NotebookNode, v4
 
 from rlm_workbench.context import Context
 from rlm_workbench.contracts import Contract
-from rlm_workbench.engine.budget import Budget
-from rlm_workbench.engine.state import State, Turn
+from rlm_workbench.journal.budget import Budget
+from rlm_workbench.journal.state import State
+from rlm_workbench.journal.turns import Turn
 from rlm_workbench.views import markdown
 from rlm_workbench.views.markup import one_line, sendable
 

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 
-from rlm_workbench.engine import events as ev
-from rlm_workbench.engine.state import State
+from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.state import State
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import Html, badge, cells, clip, join, kernel_button, span_list, table, tag
 from rlm_workbench.views.summary import citation, more

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from rlm_workbench.engine.state import State
+from rlm_workbench.journal.state import State
 from rlm_workbench.views import summary, transcript, wording
 from rlm_workbench.views.heatmap import Heatmap
 from rlm_workbench.views.markup import FRAME, Html, join, tag

@@ -1,7 +1,7 @@
 """A run as one HTML page that needs nothing else."""
 
 from rlm_workbench.context import Context
-from rlm_workbench.engine.state import State
+from rlm_workbench.journal.state import State
 from rlm_workbench.views.markup import Html, one_line, tag
 from rlm_workbench.views.panels import Room
 from rlm_workbench.views.snapshot import panels_html

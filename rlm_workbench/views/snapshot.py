@@ -1,7 +1,7 @@
 """A run as output that survives saving: HTML that needs no kernel, and text that is the same on every run."""
 
 from rlm_workbench.context import Context, Span
-from rlm_workbench.engine.state import State
+from rlm_workbench.journal.state import State
 from rlm_workbench.models import redact
 from rlm_workbench.views import assets, wording
 from rlm_workbench.views.answer import answer_text
@@ -56,6 +56,7 @@ def snapshot_text(state: State) -> str:
     lines += [state.reason] if state.reason else []
     if submitted := state.answer:
         lines += ["", clip(answer_text(submitted), 20_000), ""]
+        lines += [f"Gaps: {clip(wording.gaps(submitted), 2_000)}"] if submitted.gaps else []
         lines += [f"Confidence: {submitted.confidence}"] if submitted.confidence else []
         lines += [f"Open question: {question}" for question in submitted.open_questions]
         for number, one in enumerate(submitted.citations[:50], 1):

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 
 from rlm_workbench.context import Context, Layout, Span, intersect
-from rlm_workbench.engine.state import State
+from rlm_workbench.journal.state import State
 from rlm_workbench.views.heatmap import KINDS
 from rlm_workbench.views.markup import Html, join, span_list, tag
 

@@ -1,7 +1,7 @@
 """The top of the panels: the question, how the run stands, and the answer with its evidence."""
 
-from rlm_workbench.engine import events as ev
-from rlm_workbench.engine.state import State
+from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.state import State
 from rlm_workbench.views import wording
 from rlm_workbench.views.answer import answer_text
 from rlm_workbench.views.markup import FRAME, TONES, Html, badge, clip, join, one_line, place, prose, tag
@@ -92,6 +92,7 @@ def _answer(state: State, citations: int, characters: int) -> Html:
             "ul.unmet",
             (tag("li", unmet) for unmet in submitted.unmet if unmet.lower().rstrip(".") not in state.reason.lower()),
         ),
+        submitted.gaps and tag("p.notice.warn", tag("b", "Gaps: "), clip(wording.gaps(submitted), 2_000)),
         submitted.confidence and tag("p", tag("b", "Confidence: "), clip(submitted.confidence, 600)),
         bool(submitted.open_questions)
         and join(

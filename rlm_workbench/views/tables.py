@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from rlm_workbench.context import Span, shares
+from rlm_workbench.context import shares
 from rlm_workbench.context.frames import frame
-from rlm_workbench.engine.state import State
-from rlm_workbench.engine.tally import tally
+from rlm_workbench.journal.state import SEEN, HeatKind, State
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +21,7 @@ def turns(state: State) -> pd.DataFrame:
         what = (turn.proposed.reply if turn.proposed else "", turn.code, ran and ran.output, ran and ran.error)
         refused = "\n".join(refusal.message for refusal in turn.refusals)
         tokens = (request.input_tokens, request.output_tokens) if request else (0, 0)
-        rows.append((turn.number, turn.in_pass.name, turn.by, status, *what, refused, *tokens))
+        rows.append((turn.number, turn.in_pass.name, str(turn.by), status, *what, refused, *tokens))
     return frame(rows, "turn pass by status reply code output error refused input_tokens output_tokens")
 
 
@@ -44,8 +43,12 @@ def calls(state: State) -> pd.DataFrame:
         sent, end = call.sent, call.ended
         error = call.unusable or (end.error if end else "")
         status = "failed" if error else "done" if end else "in flight"
-        cost = (end.input_tokens, end.output_tokens, end.dollars, end.at - sent.at, end.source) if end else (None,) * 5
-        asked = (sent.id, call.turn, sent.role, sent.child, sent.model, sent.prompt)
+        cost = (
+            (end.input_tokens, end.output_tokens, end.dollars, end.at - sent.at, str(end.source))
+            if end
+            else (None,) * 5
+        )
+        asked = (sent.id, call.turn, str(sent.role), sent.child, sent.model, sent.prompt)
         rows.append((*asked, end and end.reply, status, error, len(call.retries), *cost))
     columns = "call turn role child model prompt reply status error retries"
     return frame(rows, f"{columns} input_tokens output_tokens dollars seconds source")
@@ -59,7 +62,7 @@ def notes(state: State) -> pd.DataFrame:
     for note in state.kept_notes:
         cited = [citation.verified for each in note.evidence.values() for citation in each]
         in_pass = state.turns[note.turn - 1].in_pass if note.turn else state.passes[0]
-        values = (note.id, note.turn, in_pass.name, note.kind, note.by, all(cited) if cited else None)
+        values = (note.id, note.turn, in_pass.name, note.kind, str(note.by), all(cited) if cited else None)
         fields = {f"field_{name}" if name in own else name: value for name, value in note.fields.items()}
         rows.append(dict(zip(own, values, strict=True)) | fields)
     return pd.DataFrame(rows) if rows else frame([], " ".join(own))
@@ -67,7 +70,7 @@ def notes(state: State) -> pd.DataFrame:
 
 def citations(state: State) -> pd.DataFrame:
     cited = state.answer.citations if state.answer else []
-    rows = [(c.ref, c.quote, c.verified, c.claim, c.verdict) for c in cited]
+    rows = [(c.ref, c.quote, c.verified, c.claim, str(c.verdict) if c.verdict else None) for c in cited]
     return frame(rows, "ref quote verified claim verdict").astype({"verified": bool})
 
 
@@ -78,14 +81,6 @@ def coverage(state: State) -> pd.DataFrame:
         return frame([], f"document ref title {names}")
     chunks = range(len(layout.chunk_ends))
     table = frame(((layout.document_of(i), layout.ref(i), layout.titles[i]) for i in chunks), "document ref title")
-    heats = [state.spans("root", "sub"), state.spans("root"), state.spans("sub"), state.spans("searched")]
-    heats += [state.spans("matched"), state.spans("noted"), state.spans("cited")]
+    kinds = (HeatKind.ROOT, HeatKind.SUB, HeatKind.SEARCHED, HeatKind.MATCHED, HeatKind.NOTED, HeatKind.CITED)
+    heats = [state.spans(*SEEN), *(state.spans(kind) for kind in kinds)]
     return table.assign(**{n: shares(layout.chunk_ends, spans) for n, spans in zip(names.split(), heats, strict=True)})
-
-
-def items(state: State, things: list[tuple[str, Span]] | None = None) -> pd.DataFrame:
-    """`things` are the context's documents or rows. Without them, the layout's documents stand in."""
-    if things is None:
-        names, ends = (state.layout.names, state.layout.document_ends) if state.layout else ([], [])
-        things = [(name, (start, end)) for name, start, end in zip(names, [0, *ends], ends, strict=False)]
-    return frame(((entry.ref, entry.status, entry.basis) for entry in tally(state, things)), "ref status basis")

@@ -7,8 +7,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rlm_workbench.engine.budget import Spend
-from rlm_workbench.engine.state import Call, State
+from rlm_workbench.journal.budget import Spend
+from rlm_workbench.journal.calls import Call
+from rlm_workbench.journal.state import State
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import UNSHOWN, Html, join, tag
 from rlm_workbench.views.traffic import Traffic

@@ -5,8 +5,10 @@ from array import array
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from rlm_workbench.engine.budget import Spend
-from rlm_workbench.engine.state import Call, State
+from rlm_workbench.journal.budget import Spend
+from rlm_workbench.journal.calls import Call
+from rlm_workbench.journal.state import State
+from rlm_workbench.models import FailureKind
 
 
 @dataclass
@@ -61,11 +63,12 @@ class Traffic:
             self.cache_hits.append(ended.at)
         elif ended.dollars is None and not call.inherited:
             self.priced = False
-        failed = ended.failure not in ("", "cancelled", "waiting")
+        failed = ended.failure not in (None, FailureKind.CANCELLED)
         if failed:
             self.failures.append(ended.at)
         if not call.is_turn:
             self.times.extend((call.sent.at, ended.at if call.began is None else call.began, ended.at))
             turn.ended += 1
             turn.cached += ended.source == "cache"
-            turn.failed += [call] * failed
+            if failed:
+                turn.failed.append(call)

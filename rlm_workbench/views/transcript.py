@@ -2,7 +2,10 @@
 
 import re
 
-from rlm_workbench.engine.state import Call, State, Turn
+from rlm_workbench.journal.calls import Call
+from rlm_workbench.journal.kinds import JobKind
+from rlm_workbench.journal.state import State
+from rlm_workbench.journal.turns import Turn
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import (
     UNSHOWN,
@@ -38,6 +41,7 @@ def turn_html(state: State, turn: Turn, traffic: Traffic, call_rows: int, charac
     replaced = proposed.code if proposed and turn.cell and proposed.code != turn.cell.code else None
     remarks = [proposed.remark if proposed else "", *(ran.remarks if ran else [])]
     refused = [refusal.message for refusal in turn.refusals]
+    ended_maps = [job for at, job in turn.jobs.items() if at < len(turn.tools) and job.started.kind is JobKind.MAP]
     heading = tag(
         "summary",
         tag("b", f"Turn {turn.number}", data_select=turn.number),
@@ -68,11 +72,7 @@ def turn_html(state: State, turn: Turn, traffic: Traffic, call_rows: int, charac
             turn.rejected is not None and _notice("warn", "Your hint", turn.rejected.hint, characters),
             (tag("p.notice.info", wording.wave(plan)) for plan in state.plans if plan.turn == turn.number),
             _sub_calls(state, turn, traffic, call_rows),
-            (
-                _notice("info", "Wave ended", wording.tally(wave), 200)
-                for wave in state.waves
-                if wave.turn == turn.number
-            ),
+            (_notice("info", "Wave ended", wording.findings(job), 200) for job in ended_maps),
             ran is not None
             and ran.output.strip()
             and tag("pre.output", clip(ran.output.rstrip(), characters), style="padding:4px 10px"),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rlm_workbench.engine.state import State
+from rlm_workbench.journal.state import State
 
 
 @dataclass(frozen=True)

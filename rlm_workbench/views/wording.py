@@ -1,11 +1,14 @@
 """How a run's facts are put into words, the same in the panels, the terminal and every export."""
 
 import json
+from collections import Counter
 from typing import Any
 
 from rlm_workbench.context.tools.display import count as count
-from rlm_workbench.engine import events as ev
-from rlm_workbench.engine.state import State, Turn
+from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.kinds import Finding
+from rlm_workbench.journal.state import SEEN, HeatKind, State
+from rlm_workbench.journal.turns import JobRecord, Turn
 from rlm_workbench.views.usage import usage
 
 STATUS = {
@@ -82,8 +85,8 @@ def work_done(state: State) -> str:
 
 
 def coverage(state: State) -> str:
-    seen = f"Models saw {percent(state.share('root', 'sub'))} of the context"
-    searched = state.share("searched")
+    seen = f"Models saw {percent(state.share(*SEEN))} of the context"
+    searched = state.share(HeatKind.SEARCHED)
     return f"{seen}; code searched or computed over {percent(searched)}." if searched else f"{seen}."
 
 
@@ -108,9 +111,17 @@ def wave(plan: ev.WavePlanned) -> str:
     return f"Wave planned: {count(plan.items, 'item')} in {batches}, about {plan.tokens:,} tokens, {price}"
 
 
-def tally(ended: ev.WaveEnded) -> str:
-    found = [item.status for item in ended.items]
-    return ", ".join(f"{found.count(status):,} {status}" for status in ("yes", "no", "unexamined"))
+def findings(job: JobRecord) -> str:
+    found = Counter(job.finding(item) for item in range(len(job.started.items)))
+    return ", ".join(f"{found[finding]:,} {finding}" for finding in Finding)
+
+
+def gaps(submitted: ev.Submitted) -> str:
+    """Which items had no result, and what the answer's author says of that. Empty without such a statement."""
+    if not submitted.gaps:
+        return ""
+    said = f"The model says: {submitted.gaps}"
+    return f"{submitted.missing}. {said}" if submitted.missing else said
 
 
 def authorship(turn: Turn) -> str:

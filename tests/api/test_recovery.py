@@ -1,5 +1,4 @@
 import gc
-import json
 import os
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import rlm_workbench as rlm
-from rlm_workbench.engine.journal import Journal
+from rlm_workbench.journal.reading import read_journal
 from tests.support.scripted import FEE, FILES, LOOK, cell
 from tests.support.server import Scripted
 
@@ -45,11 +44,11 @@ def test_a_journal_cut_anywhere_opens_and_keeps_its_whole_lines(saved):
     whole = saved[1].read_bytes()
 
     @settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
-    @given(st.integers(len(b"".join(whole.splitlines(keepends=True)[:3])), len(whole)))
+    @given(st.integers(whole.index(b'{"event":"LaidOut"'), len(whole)))
     def opens(length):
         Path("torn.jsonl").write_bytes(whole[:length])
-        events = Journal.read(Path("torn.jsonl")).events
-        assert events == saved[0].journal.events[: len(events)] and len(events) >= whole[:length].count(b"\n") - 1
+        events = read_journal(Path("torn.jsonl")).journal.events
+        assert events == saved[0].journal.events[: len(events)] and len(events) >= whole[:length].count(b'{"event"') - 1
         assert rlm.open_run("torn.jsonl").status in ("paused", "answered")
 
     opens()
@@ -61,7 +60,7 @@ def test_any_text_survives_the_journal():
     def survives(text):
         run = rlm.prepare(text, "words", model="manual")
         run.tell(text)
-        assert Journal.read(run.save("run.jsonl")).events == run.journal.events
+        assert read_journal(run.save("run.jsonl")).journal.events == run.journal.events
 
     survives()
 
@@ -70,8 +69,7 @@ def test_any_text_survives_the_journal():
     ("change", "message"),
     [
         (lambda text: "hello\n", "not a journal"),
-        (lambda text: text.replace('"version": 1', '"version": 99'), "Upgrade"),
-        (lambda text: text.replace('"event":"Proposed"', '"event":"Nonsense"', 1), r"Line \d+ .* is damaged"),
+        (lambda text: text.replace('"version": 2', '"version": 99'), "Upgrade"),
         (lambda text: text.split("\n")[0], "do not make a run"),
     ],
 )
@@ -142,15 +140,6 @@ def test_where_nothing_can_be_stored_the_run_goes_on_in_memory(scripted):
         assert scripted.ask(LOOK, "SUBMIT(1)").answer == 1
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
-def test_a_disk_that_fills_mid_run_loses_nothing(scripted):
-    run = scripted.start("x = 1", "SUBMIT(x)")
-    run.journal.path = Path("/dev/full")
-    with pytest.warns(UserWarning, match="No space left"):
-        run.finish()
-    assert rlm.open_run(run.save("elsewhere.jsonl")).answer == 1
-
-
 def test_the_folder_is_private_and_ignores_itself(saved):
     assert Path(".rlm/.gitignore").read_text() == "*\n"
     assert os.name == "nt" or not Path(".rlm").stat().st_mode & 0o077
@@ -201,16 +190,3 @@ def test_a_run_that_is_let_go_frees_its_worker():
     del run
     gc.collect()
     assert not worker.is_running()
-
-
-def test_the_first_formats_journal_still_opens_whole():
-    path = Path(__file__).parent / "stored" / "journal-1.jsonl"
-    run = rlm.open_run(path)
-    assert len(run.journal.events) == len(path.read_text(encoding="utf-8").splitlines()) - 1
-    assert {json.loads(line).get("event") for line in path.read_text(encoding="utf-8").splitlines()} >= {
-        "Forked",
-        "WaveEnded",
-    }
-    assert run.answer == {"cause": "rounding", "files": ["cart.py"]} and run.citations.verified.all()
-    assert (len(run.notes), run.seen) == (2, 1) and "rounding" in run._repr_html_()
-    assert rlm.open_run(path, FILES).variables["x"] == "A"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import rlm_workbench as rlm
-from rlm_workbench.api.options import combined
+from rlm_workbench.api.options import Options
 from tests.support.scripted import FILES, cell
 
 
@@ -57,9 +57,9 @@ def test_a_dot_env_file_names_the_model(server):
 def test_an_endpoint_and_its_key_do_not_pass_to_another_provider():
     base = {"model": "openai/a", "sub_model": "openai/b", "api_base": "http://127.0.0.1:1", "api_key": "secret"}
     stays = rlm.Model("openai/b", api_base=base["api_base"], api_key="secret")
-    assert combined(base, {"model": "anthropic/c"}) == {"model": "anthropic/c", "sub_model": stays}
-    assert "api_key" not in combined(base, {"api_base": "http://127.0.0.1:2"})
-    assert combined(base, {"model": "openai/c"}) == base | {"model": "openai/c"}
+    assert Options(**base).changed({"model": "anthropic/c"}) == Options(model="anthropic/c", sub_model=stays)
+    assert Options(**base).changed({"api_base": "http://127.0.0.1:2"}).api_key is None
+    assert Options(**base).changed({"model": "openai/c"}) == Options(**base | {"model": "openai/c"})
 
 
 def test_models_named_in_the_environment_keep_their_endpoint_when_the_root_changes(server, monkeypatch):

@@ -151,12 +151,14 @@ def test_a_recording_replays_with_cells_that_really_run(recorded, server, sandbo
 
 def test_a_recording_survives_other_wording_and_batching(recorded, monkeypatch):
     from rlm_workbench.engine import conversation
-    from rlm_workbench.engine.tools import mapping
+    from rlm_workbench.jobs import map_job, packing
 
-    render = mapping.render
-    monkeypatch.setattr(mapping, "_BATCH_ITEMS", 1)
-    for module in (mapping, conversation):
-        monkeypatch.setattr(module, "render", lambda *args, **values: "Kindly: " + render(*args, **values))
+    def reworded(render):
+        return lambda *args, **values: "Kindly: " + render(*args, **values)
+
+    monkeypatch.setattr(packing, "_USUAL_ITEMS", 1)
+    for module in (map_job, conversation):
+        monkeypatch.setattr(module, "render", reworded(module.render))
     run = rlm.ask("Why?", FILES, model=recorded)
     assert run.answer == ["b", ["yes", "yes", "no"]] and run.usage.calls == 4
 

@@ -11,8 +11,8 @@ import nbformat
 import pytest
 from nbformat.sign import NotebookNotary
 
-from rlm_workbench.cli import workshop
 from rlm_workbench.cli.command import main
+from rlm_workbench.labs import workshop
 from rlm_workbench.labs.lessons import QUICKSTART, notebooks
 from rlm_workbench.models import Cache
 

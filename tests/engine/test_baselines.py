@@ -107,3 +107,46 @@ def test_a_follow_up_searches_with_the_earlier_question_too(ask, server):
     run = ask("rag", ["12 crowns", "Yes."]).ask("Really?")
     assert run.answer == "Yes."
     assert FARE in server.requests[1].prompt
+
+
+@pytest.mark.parametrize("strategy", ["plain", "rag"])
+@pytest.mark.parametrize(
+    "contract",
+    [
+        {"stop": {"evidence": 2}},
+        {"stop": {"examined": True}},
+        {"stop": {"computed": True}},
+        {"stop": {"supported": True}},
+        {"stop": {"notes": {"fact": 1}}, "notes": {"fact": {"fields": {"text": "text"}}}},
+        {"answer": {"confidence": True}},
+    ],
+    ids=str,
+)
+def test_an_answer_that_misses_a_stop_condition_is_partial(ask, strategy, contract):
+    run = ask(strategy, reply("12 crowns", FARE), contract=rlm.Contract(**contract))
+    assert (run.status, run.partial_answer) == ("partial", "12 crowns") and run.reason
+
+
+def test_coverage_is_held_by_a_plain_prompt_and_not_by_a_search(ask):
+    contract = rlm.Contract(stop={"coverage": 1, "evidence": 1})
+    assert [ask(way, reply("12", FARE), contract=contract).status for way in ("plain", "rag")] == [
+        "answered",
+        "partial",
+    ]
+
+
+@pytest.mark.parametrize(("verdict", "status"), [("supported", "answered"), ("contradicted", "partial")])
+def test_a_baselines_claims_go_to_the_checker(ask, server, verdict, status):
+    said = json.dumps({"answer": "12", "citations": [{"quote": FARE, "claim": "It costs 12."}], "confidence": "high"})
+    contract = rlm.Contract(stop={"supported": True}, answer={"confidence": True})
+    run = ask("rag", [said, f"{verdict}: so it says"], contract=contract)
+    assert (run.status, list(run.citations.verdict), run.confidence) == (status, [verdict], "high")
+    assert '"claim"' in server.requests[0].prompt and '"confidence"' in server.requests[0].prompt
+
+
+def test_auto_takes_the_loop_for_a_contract_that_one_prompt_cannot_meet():
+    def chosen(**stop):
+        run = rlm.prepare("What is the fare?", FARE, model="manual", strategy="auto", contract=rlm.Contract(stop=stop))
+        return run.journal.state.settings.strategy
+
+    assert (chosen(evidence=1), chosen(examined=True)) == ("plain", "rlm")

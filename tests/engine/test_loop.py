@@ -1,3 +1,5 @@
+import pytest
+
 import rlm_workbench as rlm
 from tests.support.scripted import FEE, FILES, LOOK, cell
 from tests.support.server import Scripted
@@ -128,3 +130,29 @@ def test_the_users_value_is_never_changed(scripted, sandbox):
     )
     assert run.answer == [3, "A"] and files == FILES
     assert "original is back" in scripted.told(2)
+
+
+TOOL_USE_FAILED = {
+    "message": "Failed to call a function. Please adjust your prompt. See 'failed_generation' for more details.",
+    "type": "invalid_request_error",
+    "code": "tool_use_failed",
+    "failed_generation": "<function=python>",
+}
+
+
+@pytest.mark.parametrize("status", [400, 200], ids=["at once", "in mid-stream"])
+@pytest.mark.parametrize("model", ["openai/root", "groq/root"])
+def test_a_reply_that_its_server_took_for_a_bad_tool_call_is_asked_for_again(scripted, model, status):
+    replies = [Scripted("Let me", status=status, error=TOOL_USE_FAILED), cell("SUBMIT(len(context))")]
+    run = scripted.ask(replies=replies, model=model, sub_model=model)
+    assert (run.answer, len(run.turns), len(scripted.root)) == (3, 1, 2) and "no tools" in scripted.told(2)
+
+
+def test_a_sub_call_that_its_server_took_for_a_bad_tool_call_is_asked_for_again(scripted):
+    assert scripted.ask("SUBMIT(llm_query('a'))", sub=[Scripted(status=400, error=TOOL_USE_FAILED), "b"]).answer == "b"
+
+
+@pytest.mark.parametrize("stream", [True, False])
+def test_a_cell_that_the_server_moved_into_a_tool_call_runs(scripted, server, stream):
+    reply = Scripted(None, tool_call='{"code": "SUBMIT(len(context))"}', finish_reason="tool_calls")
+    assert scripted.ask(replies=[reply], model=rlm.Model("openai/root", api_base=server.url, stream=stream)).answer == 3

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlm_workbench.engine.reply import CUT, DROPPED, NO_CELL, SHELL, parse, syntax_tree, without_reasoning
+from rlm_workbench.engine.reply import CUT, DROPPED, NO_CELL, SHELL, parse, syntax_tree
 
 NESTED = 'prompt = """Fix this:\n```python\nx = 1\n```\n"""\nprint(prompt)'
 
@@ -30,6 +30,28 @@ NESTED = 'prompt = """Fix this:\n```python\nx = 1\n```\n"""\nprint(prompt)'
         "I will use <code>len(x)</code>.\n```python\nprint(1)\n```",
         "<think>\n```python\ndraft()\n```\n</think>\n```python\nprint(1)\n```",
         "Maybe\n```python\ndraft()\n```\n</think>\n```python\nprint(1)\n```",
+        "[THINK]\n```python\ndraft()\n```\n[/THINK]```python\nprint(1)\n```",
+        "[THINK]```python\ndraft()\n```[/THINK]\n```python\nprint(1)\n```",
+        "Let me plan [THINK]\n```python\ndraft()\n```\n[/THINK]\n```python\nprint(1)\n```",
+        "Fine.\n<thinking>\n```python\ndraft()\n```\n</thinking>\n```python\nprint(1)\n```",
+        "◁think▷```python\ndraft()\n```◁/think▷```python\nprint(1)\n```",
+        "The log has a <think> tag.\n```python\nprint(1)\n```",
+        "```python\nprint(1)\n``",
+        "```python\nprint(1)\n`\n",
+        "```python\nprint(1)``",
+        "````python\nprint(1)\n```",
+        "~~~python\nprint(1)\n~~",
+        "```python\nprint(1)\n```<|im_end|>",
+        "```python\nprint(1)\n</s>",
+        "```{python}\nprint(1)\n```",
+        '```python title="look.py"\nprint(1)\n```',
+        "```python:look.py\nprint(1)\n```",
+        '```json\n{"name": "python", "arguments": {"code": "print(1)"}}\n```',
+        '{"type": "function", "function": {"name": "repl", "arguments": "{\\"code\\": \\"print(1)\\"}"}}',
+        '[TOOL_CALLS][{"name": "python", "arguments": {"code": "print(1)"}}]',
+        '[TOOL_CALLS]python[ARGS]{"code": "print(1)"}',
+        "<|python_tag|>print(1)<|eom_id|>",
+        "<|channel|>analysis<|message|>f()<|end|><|start|>assistant<|channel|>analysis to=python<|message|>print(1)",
     ],
 )
 def test_the_cell_is_found_however_it_is_wrapped(reply):
@@ -74,9 +96,16 @@ def test_a_final_answer_line_becomes_a_submission_even_if_it_shows_code():
     assert parse(f"Done.\nFINAL_ANSWER:\n{answer}").code == f"SUBMIT({answer!r})"
 
 
-def test_reasoning_that_never_ends_leaves_nothing():
-    assert without_reasoning("<think>perhaps yes") == ""
-    assert without_reasoning("Tags such as <think>a</think> occur") == "Tags such as <think>a</think> occur"
+def test_a_draft_in_thinking_that_never_ends_does_not_run():
+    assert parse("Let me see.\n[THINK]\n```python\ndraft()\n```")[1:] == (None, NO_CELL)
+
+
+def test_a_cell_runs_though_the_limit_cut_its_closing_fence_short():
+    assert parse("```python\nprint(1)\n``", cut=True).code == "print(1)"
+
+
+def test_json_with_a_field_named_code_is_no_cell():
+    assert parse('The row is {"code": "A7", "name": "x"}.')[1:] == (None, NO_CELL)
 
 
 PIECES = [

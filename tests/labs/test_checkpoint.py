@@ -3,8 +3,8 @@ import pytest
 from playwright.sync_api import expect
 
 from rlm_workbench import labs
-from rlm_workbench.cli.workshop import trust_untouched
 from rlm_workbench.labs.lessons import NOTEBOOKS
+from rlm_workbench.labs.workshop import trust_untouched
 from tests.support.lab import Lab, chromium
 
 LESSON = "2.3-checkpoint-quiz.ipynb"

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import warnings
@@ -90,3 +91,20 @@ def test_on_a_full_disk_what_was_stored_is_still_read(tmp_path):
     cache._file.connection().execute("PRAGMA max_page_count = 1")  # SQLite then reports a full disk
     [message] = warnings_from_using(cache)
     assert "full" in message and cache.get("early") == 1
+
+
+def test_a_cache_that_another_process_has_locked_is_waited_for_once(tmp_path):
+    cache = Cache(tmp_path)
+    cache.put("old", 1)
+    other = sqlite3.connect(cache.path, isolation_level=None)
+    other.execute("BEGIN EXCLUSIVE")
+
+    def longest_wait():
+        return cache._file.connection().execute("PRAGMA busy_timeout").fetchone()[0]
+
+    with pytest.warns(UserWarning, match="locked"):
+        cache.put("new", 2)
+    assert (cache.get("old"), cache.get("new"), longest_wait()) == (1, None, 0)
+    other.close()
+    cache.put("new", 2)
+    assert cache.get("new") == 2 and longest_wait() > 0

@@ -189,3 +189,11 @@ def test_the_users_litellm_callback_sees_a_call_and_its_cost(server, caller, lit
     monkeypatch.setattr(litellm, "callbacks", [CostLog()])
     server.script("gpt-6-luna", [TEXT])
     assert caller("openai/gpt-6-luna").ask().dollars == pytest.approx(costs.get(timeout=20))
+
+
+def test_a_message_may_be_made_of_text_and_an_image(server, caller):
+    server.script("m", "A dot.")
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgo="}}
+    parts = [{"type": "text", "text": "What is this?"}, image]
+    assert caller().ask([{"role": "user", "content": parts}]).text == "A dot."
+    assert server.requests[0].body["messages"][0]["content"] == parts

@@ -35,6 +35,25 @@ def test_a_dummy_key_does_not_damage_text(dummy):
     assert redact(f"it is {dummy}") == f"it is {dummy}"
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "hidden"),
+    [
+        ("PAD_TOKEN", "some-ordinary-marker", False),
+        ("EOS_TOKEN", "<|end_of_text_128001|>", False),
+        ("STOP_TOKEN", "end-of-section-2024", False),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "/srv/keys/shop-4f3a9c21b7.json", False),
+        ("VAULT_TOKEN", "s.9fK2mQx81LpZ", True),
+        ("CI_TOKEN", "3b241101-e2bb-4255-8caf-4136c566a962", True),
+        ("GITHUB_TOKEN", "words-chosen-by-a-person", True),
+        ("ANTHROPIC_AUTH_TOKEN", "other-words-chosen-so", True),
+    ],
+)
+def test_only_credentials_are_hidden(monkeypatch, name, value, hidden):
+    monkeypatch.setenv(name, value)
+    found_keys()
+    assert redact(value) == ("[redacted]" if hidden else value)
+
+
 def test_the_start_of_a_key_is_held_back_until_it_proves_harmless():
     Model("openai/m", api_key="zq-streamed-0123456789")
     assert redact_unfinished("see zq-streamed-01") == "see "

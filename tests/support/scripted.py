@@ -4,6 +4,7 @@ import json
 import re
 
 import rlm_workbench as rlm
+from tests.support.server import Scripted
 
 FILES = {
     "cart.py": "def total(items):\n    return round(sum(item.price for item in items), 2)\n" + "# cart\n" * 3,
@@ -16,6 +17,8 @@ FILES = {
 CART = {"ref": "cart.py:L2", "quote": "round(sum(item.price for item in items), 2)"}
 FEE = {"ref": "terms.md:L3", "quote": "The fee is 1.5% of the order"}
 LOOK = "grep('total')"
+ROWS = [f"Ticket {n}: the {'printer' if n % 10 == 0 else 'screen'} is broken" for n in range(120)]
+COUNT = "SUBMIT(sum(x['status'] == 'yes' for x in r))"
 
 
 def cell(code):
@@ -69,3 +72,22 @@ class Script:
     @property
     def sub(self):
         return self.server.sent("sub")
+
+
+def asked(requests):
+    """The text of every item in these requests of llm_map."""
+    return [text for received in requests for _, text in items_in(received)]
+
+
+def answering(answer_for):
+    """A sub-model for llm_map whose line for each item is what the function makes of its text."""
+
+    def reply(received):
+        return "\n".join(json.dumps({"id": n} | answer_for(text)) for n, text in items_in(received))
+
+    return reply
+
+
+def refusing(word, otherwise=lambda received: received.prompt.upper()):
+    """A sub-model whose server rejects every request that holds a word."""
+    return lambda received: Scripted("no", status=400) if word in received.prompt else otherwise(received)

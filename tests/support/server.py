@@ -35,6 +35,8 @@ class Scripted:
     status: int = 200  # for any other, `text` is the error's message
     retry_after: float | str | None = None
     headers: dict = field(default_factory=dict)
+    error: dict | None = None  # OpenAI's format only: the whole error, which with status 200 comes in mid-stream
+    tool_call: str | None = None  # OpenAI's format only: the arguments of a call that the server parsed out
     # "cut": the connection drops halfway. "unfinished": a stream ends cleanly halfway. "hang": no byte ever comes.
     # "stall": silence from halfway. "junk": status 200 and a body that is no reply.
     fault: str | None = None
@@ -89,7 +91,7 @@ class _Wire:
         return bool(self.body.get("stream"))
 
     def error(self, message):
-        return {"error": {"message": message, "type": "error", "code": self.reply.status}}
+        return {"error": self.reply.error or {"message": message, "type": "error", "code": self.reply.status}}
 
     def opening(self):
         return ""
@@ -107,12 +109,17 @@ class _OpenAI(_Wire):
             }
         return frame
 
+    def _tool_calls(self):
+        function = {"name": "python", "arguments": self.reply.tool_call}
+        call = {"index": 0, "id": "call_1", "type": "function", "function": function}
+        return {"tool_calls": [call]} if self.reply.tool_call else {}
+
     def _chunk(self, delta, finish_reason=None):
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
         return _event(self._frame("chat.completion.chunk", [choice]))
 
     def whole(self):
-        message = {"role": "assistant", "content": self.reply.text}
+        message = {"role": "assistant", "content": self.reply.text} | self._tool_calls()
         choice = {"index": 0, "message": message, "finish_reason": self.reply.finish_reason}
         return self._frame("chat.completion", [choice], self.reply.usage)
 
@@ -125,7 +132,10 @@ class _OpenAI(_Wire):
     def closing(self):
         counted = self.reply.usage and (self.body.get("stream_options") or {}).get("include_usage")
         usage = _event(self._frame("chat.completion.chunk", [], True)) if counted else ""
-        return self._chunk({}, self.reply.finish_reason) + usage + "data: [DONE]\n\n"
+        if self.reply.error:
+            return _event({"error": self.reply.error})
+        call = self._chunk(self._tool_calls()) if self.reply.tool_call else ""
+        return call + self._chunk({}, self.reply.finish_reason) + usage + "data: [DONE]\n\n"
 
 
 class _Anthropic(_Wire):

@@ -1,5 +1,5 @@
 import rlm_workbench as rlm
-from rlm_workbench.engine.state import State
+from rlm_workbench.journal.state import State
 from rlm_workbench.views.heatmap import Heatmap
 from rlm_workbench.views.source import source_html
 from rlm_workbench.views.wording import percent

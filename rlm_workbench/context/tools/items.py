@@ -1,8 +1,9 @@
 """What llm_map works through: chunks, documents, rows, or the places and texts in a list."""
 
+import contextlib
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ from rlm_workbench.context.values import has_rows
 from rlm_workbench.errors import Error
 
 _NEARBY = 1_000_000  # characters scanned for a piece of text before the index is asked
+_REF = re.compile(r"\S:(?:[LCRpt]|slide|sheet|cell)\d[\w:-]*$|\S:§\S+$")
+_PATH = re.compile(r"\S*[*/]\S*|.+(?:\.\w{1,5}|…)")
 _LINE = re.compile(r"^[^\S\n]*\S", re.MULTILINE)
 _ROW = re.compile(rf"{ROW}|[^\n]*\n")  # a row whose quote is never closed ends with its line
 
@@ -65,12 +68,12 @@ def _rows(corpus: Corpus, number: int) -> Iterator[Place]:
 
 
 def _listed(corpus: Corpus, over: list[Any] | tuple[Any, ...], trace: Callable[[str], list[Span]]) -> list[Item]:
-    named = [_named(corpus, entry) for entry in over]
+    rows = _rows_by_text(corpus, {entry for entry in over if isinstance(entry, str)})
+    named = _places_named(corpus, over, rows.keys())
     texts = [
         None if places else entry if isinstance(entry, str) else json.dumps(entry, ensure_ascii=False, default=str)
         for entry, places in zip(over, named, strict=True)
     ]
-    rows = _rows_by_text(corpus, {text for text in texts if text})
     found: list[Item] = []
     taken: set[Span] = set()
     cursor = corpus.whole(0)._replace(end=0)
@@ -95,18 +98,40 @@ def _listed(corpus: Corpus, over: list[Any] | tuple[Any, ...], trace: Callable[[
     return found
 
 
-def _named(corpus: Corpus, entry: Any) -> list[Place]:
-    """The places that a list's entry names, or none if it is a text in its own right."""
-    if isinstance(entry, Mapping) and "ref" in entry:
-        return corpus.select(entry)
-    if not isinstance(entry, str) or len(entry) > 500 or "\n" in entry:
-        return []
-    if entry in corpus.names.exact or re.search(r"\S:(?:[LCRpt]|slide|sheet|cell)\d[\w:-]*$|\S:§\S+$", entry):
-        return corpus.select(entry)
-    try:
-        return corpus.select(entry) if re.fullmatch(r"\S*[*/]\S*|.+(?:\.\w{1,5}|…)", entry) else []
-    except Error:
-        return []
+def _places_named(corpus: Corpus, over: Sequence[Any], rows: Collection[str]) -> list[list[Place]]:
+    """The places that each entry names, or none for one that is data.
+
+    A document's exact name or a good ref is a place. Globs, partial names and bad refs are easily mistaken for data,
+    so they count as places only in a list that holds nothing else.
+    """
+    written = [_as_written(entry, rows) for entry in over]
+    if any(isinstance(entry, Mapping) and re.fullmatch(r"item \d+", str(entry.get("ref"))) for entry in over):
+        raise Error("A result for a text that is not the context's names no place. Pass the text itself again.")
+    exact = [_exact(corpus, text) for text in written]
+    doubtful = [text for text, places in zip(written, exact, strict=True) if not places]
+    if all(_REF.search(text) or _loose(corpus, text) for text in doubtful):
+        return [places or corpus.select(text) for text, places in zip(written, exact, strict=True)]
+    return [[] if text == "context" else places for text, places in zip(written, exact, strict=True)]
+
+
+def _as_written(entry: Any, rows: Collection[str]) -> str:
+    """The entry's text if that could name a place, or else ""."""
+    text = entry.get("ref") if isinstance(entry, Mapping) else entry
+    return text if isinstance(text, str) and len(text) <= 500 and "\n" not in text and text not in rows else ""
+
+
+def _exact(corpus: Corpus, text: str) -> list[Place]:
+    if text in corpus.names.exact or _REF.search(text):
+        with contextlib.suppress(Error):
+            return corpus.select(text)
+    return []
+
+
+def _loose(corpus: Corpus, text: str) -> list[Place]:
+    if _PATH.fullmatch(text) and re.search(r"\w", text) and not re.search(r"\w\*\*|\*\*\w", text):
+        with contextlib.suppress(Error):
+            return corpus.select(text)
+    return []
 
 
 def _rows_by_text(corpus: Corpus, wanted: set[str]) -> dict[str, list[Place]]:

@@ -1,158 +1,164 @@
-"""SUBMIT: an answer is checked for its shape, its evidence and the contract's stop conditions."""
+"""SUBMIT: an answer is turned back while the model may still mend it, and else accepted, whole or as partial."""
 
 import dataclasses
 import math
+from dataclasses import dataclass
 from typing import Any
 
+from rlm_workbench.context import Reader
 from rlm_workbench.contracts import VERIFICATION
-from rlm_workbench.engine import events as ev
-from rlm_workbench.engine import evidence, stopping, verification
-from rlm_workbench.engine.loose_ends import loose_ends
-from rlm_workbench.engine.prompts import fenced, shortened
-from rlm_workbench.engine.runtime import Runtime
-from rlm_workbench.engine.signals import Limit, Refusal
-from rlm_workbench.engine.syntax import answer_is_typed_out
-from rlm_workbench.engine.tools.use import Use
-from rlm_workbench.engine.wave import Sender
-from rlm_workbench.sandbox import decode, encode
+from rlm_workbench.engine.answers import AnswerChecker, as_list
+from rlm_workbench.engine.stopping import StopConditions, Unmet
+from rlm_workbench.engine.syntax import BESIDE_THE_ANSWER, answer_is_typed_out
+from rlm_workbench.engine.tools.call import ToolCall
+from rlm_workbench.jobs.prompts import fenced, shortened
+from rlm_workbench.jobs.quotes import MOST_CITATIONS, complaint
+from rlm_workbench.jobs.signals import Refusal
+from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.gaps import describe_gaps, find_gaps
+from rlm_workbench.journal.journal import RunLog
+from rlm_workbench.journal.kinds import Rule, Verdict
+from rlm_workbench.journal.state import HeatKind
+from rlm_workbench.sandbox import decode
 
 _PATIENCE = 3  # times that one rule turns an answer back before the answer is taken as partial
 _AGAIN = "Then call SUBMIT again."
 
 
-def SUBMIT(use: Use, /, *values: Any, **named: Any) -> None:
-    runtime = use.runtime
-    use.ends = True
-    own = runtime.shape.fields if runtime.shape and not values else []
-    extras = {name: named.pop(name, None) for name in ("citations", "confidence", "open_questions") if name not in own}
-    if len(values) == 2 and not extras.get("citations"):
-        extras["citations"] = values[1]
-        values = values[:1]
-    _check_inspected(use)
-    answer = _answer(runtime, values, named)
-    given = _listed(extras.get("citations"))[: evidence.MOST_CITATIONS]
-    offer = offered(runtime, use.turn.number, answer, given)
-    confidence, questions = extras.get("confidence", named.get("confidence")), (named | extras).get("open_questions")
-    offer = dataclasses.replace(offer, confidence=str(confidence or ""), open_questions=[*map(str, _listed(questions))])
-    try:
-        unmet = _objections(use, offer, questions is not None)
-        if runtime.contract.stop.supported and not use.last and not unmet:
-            offer, unmet = _verified(use, offer, given)
-            _check_verdicts(use, offer)
-            unmet += ["the checker found a claim contradicted"] * any(
-                c.verdict == "contradicted" for c in offer.citations
-            )
-    except Refusal:
-        runtime.log(offer)
-        raise
-    runtime.log(
-        dataclasses.replace(offer, accepted=True, unmet=list(filter(None, [use.last or runtime.state.limit, *unmet])))
-    )
+@dataclass(frozen=True)
+class Submitting:
+    log: RunLog
+    reader: Reader
+    answers: AnswerChecker
+    stop: StopConditions
 
+    def SUBMIT(self, call: ToolCall, /, *values: Any, **named: Any) -> None:
+        call.ends = True
+        fields = self.answers.shape.fields if self.answers.shape else []
+        beside = _take_extras(values, named, fields)
+        if len(values) == 2 and not beside["citations"]:
+            beside["citations"] = values[1]
+            values = values[:1]
+        self._check_inspected(call)
+        answer, given = self._answer(values, named, fields), as_list(beside["citations"])[:MOST_CITATIONS]
+        try:
+            offer = self.answers.offer(call.turn.number, answer, given, beside["confidence"], beside["open_questions"])
+        except Refusal as refusal:
+            raise Refusal(refusal.rule, f"{refusal.message} {_AGAIN}") from None
+        offer, unstated, unseen = self._with_gaps(call, offer, beside["gaps"])
+        try:
+            conditions = self.stop.unmet(offer, has_open_questions=beside["open_questions"] is not None)
+            self._turn_back(call, offer, conditions, unseen)
+            unmet = [condition.what for condition in conditions] + unstated
+            if self.answers.contract.stop.supported and not call.last_turn_because and not unmet:
+                self._begin_verification(offer)
+                checked = self.answers.check_claims(offer, given, call.index)
+                offer, unmet, call.job = checked.offer, checked.unmet, checked.job
+                self._turn_back_disputed(offer)
+        except Refusal:
+            self.log.append(offer)
+            raise
+        if limit := call.last_turn_because or self.log.state.limit:
+            unmet.insert(0, limit)
+        self.log.append(dataclasses.replace(offer, accepted=True, unmet=unmet))
 
-def offered(runtime: Runtime, turn: int, answer: Any, given: list[Any]) -> ev.Submitted:
-    """The answer in its shape, with its citations checked."""
-    try:
-        stored = runtime.shape.store(answer) if runtime.shape else encode(answer)
-    except ValueError as problem:
-        raise Refusal("shape", f"The answer does not fit: {problem}. It must fit {runtime.shape}. {_AGAIN}") from None
-    try:
-        citations = [evidence.cite(runtime, each) for each in given]
-    except ValueError as problem:
-        raise Refusal("shape", f"citations {problem}. {_AGAIN}") from None
-    return ev.Submitted(turn, stored, citations + evidence.in_prose(runtime, answer, citations))
+    def _answer(self, values: tuple[Any, ...], named: dict[str, Any], fields: list[str]) -> Any:
+        if len(values) + bool(named) != 1:
+            form = ", ".join(f"{name}=..." for name in fields) or "answer"
+            raise Refusal(Rule.SHAPE, f"SUBMIT takes one answer: SUBMIT({form}, citations=[...]).")
+        if values:
+            answer = values[0]
+        elif list(named) == ["answer"] and ("answer" not in fields or isinstance(named["answer"], dict)):
+            answer = named["answer"]
+        else:
+            answer = {name: value for name, value in named.items() if value is not None}
+        blank = (isinstance(answer, str) and not answer.strip()) or (isinstance(answer, float) and math.isnan(answer))
+        if blank or (answer is None and self.answers.shape is None):
+            raise Refusal(Rule.SHAPE, f"The answer is {answer!r}. If the context does not hold one, say so in words.")
+        return answer
 
+    def _with_gaps(self, call: ToolCall, offer: ev.Submitted, statement: Any) -> tuple[ev.Submitted, list[str], bool]:
+        """The offer with what it says of gaps; those that it leaves unexplained; and whether this very cell left any.
 
-def _listed(value: Any) -> list[Any]:
-    return [] if value is None or value == "" else list(value) if isinstance(value, list | tuple | set) else [value]
+        A statement counts only for gaps that its author had seen.
+        """
+        with self.log.journal.lock:
+            gaps = find_gaps(self.log.state.turns)
+        own = "; ".join(each.strip() for each in as_list(statement) if isinstance(each, str) and each.strip())
+        said = " ".join(filter(None, [own, *self._statements_of_children()]))
+        if not gaps:
+            return dataclasses.replace(offer, gaps=said), [], False
+        missing, unseen = describe_gaps(gaps), any(gap.job.turn == call.turn.number for gap in gaps)
+        unstated = [] if own and not unseen else [missing]
+        return dataclasses.replace(offer, gaps=said, missing=missing), unstated, unseen
 
+    def _statements_of_children(self) -> list[str]:
+        jobs = [job for turn in self.log.state.turns if not turn.rejected for job in turn.jobs.values()]
+        names = dict.fromkeys(result.child_run for job in jobs for result in job.results.values() if result.child_run)
+        answers = [self.log.top.children[name].answer for name in names if name in self.log.top.children]
+        return [f"In a child run: {answer.gaps}" for answer in answers if answer and answer.gaps]
 
-def _answer(runtime: Runtime, values: tuple[Any, ...], named: dict[str, Any]) -> Any:
-    fields = runtime.shape.fields if runtime.shape else []
-    if len(values) + bool(named) != 1:
-        form = ", ".join(f"{name}=..." for name in fields) or "answer"
-        raise Refusal("shape", f"SUBMIT takes one answer: SUBMIT({form}, citations=[...]).")
-    bare = list(named) == ["answer"] and ("answer" not in fields or isinstance(named["answer"], dict))
-    answer = values[0] if values else named["answer"] if bare else {k: v for k, v in named.items() if v is not None}
-    blank = (isinstance(answer, str) and not answer.strip()) or (isinstance(answer, float) and math.isnan(answer))
-    if blank or (answer is None and runtime.shape is None):
-        raise Refusal("shape", f"The answer is {answer!r}. If the context does not hold one, say so in words.")
-    return answer
+    def _times(self, rule: Rule) -> int:
+        """How often this rule has turned the model back."""
+        return sum(refusal.rule is rule for turn in self.log.state.recent for refusal in turn.refusals)
 
+    def _check_inspected(self, call: ToolCall) -> None:
+        """An answer written before any output was seen is a guess, unless code computes it or the map showed all."""
+        applies = self.answers.contract.stop.inspect_first and call.is_bound and not call.last_turn_because
+        if not applies or any(turn.ran for turn in self.log.state.turns):
+            return
+        saw_all = self.log.top.share(HeatKind.ROOT) > 0.9 or self.log.child
+        if answer_is_typed_out(call.turn.code or "") and (call.printed or call.index or not saw_all):
+            seen = "Here is the output that you had not yet seen." if call.printed else "Look at the context first."
+            raise Refusal(Rule.INSPECT_FIRST, f"You wrote the answer before looking. {seen} {_AGAIN}")
 
-def _times(use: Use, rule: str) -> int:
-    return sum(refusal.rule == rule for turn in use.runtime.state.recent for refusal in turn.refusals)
-
-
-def _check_inspected(use: Use) -> None:
-    """An answer written before any output was seen is a guess, unless code computes it or the map showed all."""
-    state = use.runtime.state
-    if not (use.runtime.contract.stop.inspect_first and use.bound) or use.last or any(turn.ran for turn in state.turns):
-        return
-    saw_all = use.runtime.top.share("root") > 0.9 or use.runtime.child
-    if answer_is_typed_out(use.turn.code or "") and (use.printed or use.index or not saw_all):
-        seen = "Here is the output that you had not yet seen." if use.printed else "Look at the context first."
-        raise Refusal("inspect first", f"You wrote the answer before looking. {seen} {_AGAIN}")
-
-
-def _objections(use: Use, offer: ev.Submitted, has_questions: bool) -> list[str]:
-    """Turn the answer back while the model may still mend it. Return what is unmet once it may not."""
-    runtime, wanted = use.runtime, use.runtime.contract.answer
-    with runtime.journal.lock:
-        unmet, unfinished = list(stopping.unmet(runtime, offer.citations)), list(loose_ends(runtime))
-    if wanted.confidence and not offer.confidence:
-        unmet.append(("it gives no confidence", 'Add confidence="high", "medium" or "low".'))
-    if wanted.open_questions and not has_questions:
-        unmet.append(("it gives no open_questions", "Add open_questions=[...], or [] if there are none."))
-    if runtime.contract.stop.supported and not any(c.claim and c.verified for c in offer.citations):
-        unmet.append(("no verified citation has a claim", 'Give each a "claim": the one thing that its quote shows.'))
-    if not use.last and not runtime.state.limit:
-        told = {(c.ref, c.quote) for earlier in runtime.state.submissions for c in earlier.citations if not c.verified}
+    def _turn_back(self, call: ToolCall, offer: ev.Submitted, unmet: list[Unmet], has_unseen_gaps: bool) -> None:
+        """Raise Refusal for unmet conditions, false quotes and gaps that the model has yet to hear of."""
+        state = self.log.state
+        if call.last_turn_because or state.limit:
+            return
+        told = {(c.ref, c.quote) for earlier in state.submissions for c in earlier.citations if not c.verified}
         false = [c for c in offer.citations if not c.verified and (c.ref, c.quote) not in told]
-        news = unfinished if any(tool.remarks for tool in use.turn.tools) and not _times(use, "failed calls") else []
-        words = [f"The answer is not accepted: {what}. {remedy}" for what, remedy in unmet + news]
+        objections = {Rule.STOP: " ".join(f"The answer is not accepted: {what}. {remedy}" for what, remedy in unmet)}
         if false:
-            words.append(f"These citations do not hold. Mend or drop them:\n{evidence.complaint(false)}\n")
-        rule = "stop" if unmet else "quote" if false else "failed calls"
-        if words and _times(use, rule) < _PATIENCE:
-            raise Refusal(rule, " ".join([*words, _AGAIN]))
-    return [what for what, _ in unmet + unfinished]
+            objections[Rule.QUOTE] = f"These citations do not hold. Mend or drop them:\n{complaint(false)}\n"
+        if has_unseen_gaps and not self._times(Rule.GAPS):
+            objections[Rule.GAPS] = "The answer is not accepted: this cell left gaps, of which you had yet to hear."
+        rules = [rule for rule, words in objections.items() if words]
+        if rules and self._times(rules[0]) < _PATIENCE:
+            raise Refusal(rules[0], " ".join([*(objections[rule] for rule in rules), _AGAIN]))
 
-
-def _verified(use: Use, offer: ev.Submitted, given: list[Any]) -> tuple[ev.Submitted, list[str]]:
-    runtime = use.runtime
-    if runtime.state.passes[-1].name != VERIFICATION:
+    def _begin_verification(self, offer: ev.Submitted) -> None:
+        if self.log.state.passes[-1].name == VERIFICATION:
+            return
         cited = "\n".join(f"- {c.ref} {c.quote!r}, claim: {c.claim}" for c in offer.citations if c.claim)
         said = f"confidence={offer.confidence!r}, open_questions={offer.open_questions!r}"
         handoff = f"You submitted {shortened(repr(decode(offer.answer)), 8000)} with {said}, citing:\n{cited}"
-        runtime.log(ev.PassStarted(VERIFICATION, handoff))
-    padded = given + [None] * (len(offer.citations) - len(given))
-    passages = [verification.passage(runtime, *pair) for pair in zip(padded, offer.citations, strict=True)]
-    try:
-        checked = verification.verify(Sender(runtime, "verify", use.turn.number, use.index), offer.citations, passages)
-    except Limit as limit:
-        return offer, [f"its claims were not checked, because {limit}"]
-    unmet = [f"{checked.unchecked} claims could not be checked"] if checked.unchecked else []
-    return dataclasses.replace(offer, citations=checked.citations), unmet
+        self.log.append(ev.PassStarted(VERIFICATION, handoff))
+
+    def _turn_back_disputed(self, offer: ev.Submitted) -> None:
+        """A disputed claim goes back once, with its surroundings to re-read."""
+        heard = {(c.claim, c.verdict) for earlier in self.log.state.submissions for c in earlier.citations}
+        doubted = [c for c in offer.citations if c.verdict not in (None, Verdict.SUPPORTED)]
+        disputed = {c.claim: c for c in doubted if (c.claim, c.verdict) not in heard}
+        if not disputed or self._times(Rule.VERIFICATION) >= _PATIENCE - 1:
+            return
+        lines = [
+            f"- {c.claim!r} is {c.verdict} by the cited text: {c.problem}\nAround {c.ref}:\n"
+            + fenced(shortened(self.reader.read(c.ref, expand=True).text, 2500))
+            for c in list(disputed.values())[:5]
+        ]
+        advice = (
+            "Re-read these. Mend the claim and the answer, or cite all that it needs (citations may share a claim)."
+        )
+        heading = f"A checker disputes {len(disputed)} of your claims."
+        raise Refusal(Rule.VERIFICATION, "\n".join([heading, *lines, advice, _AGAIN]))
 
 
-def _check_verdicts(use: Use, offer: ev.Submitted) -> None:
-    """A disputed claim goes back once, with its surroundings to re-read."""
-    runtime = use.runtime
-    heard = {(c.claim, c.verdict) for earlier in runtime.state.submissions for c in earlier.citations}
-    disputed = {
-        c.claim: c
-        for c in offer.citations
-        if c.verdict not in (None, "supported") and (c.claim, c.verdict) not in heard
-    }
-    if not disputed or _times(use, "verification") >= _PATIENCE - 1:
-        return
-    lines = [
-        f"- {c.claim!r} is {c.verdict} by the cited text: {c.problem}\nAround {c.ref}:\n"
-        + fenced(shortened(runtime.reader.read(c.ref, expand=True).text, 2500))
-        for c in list(disputed.values())[:5]
-    ]
-    advice = "Re-read these. Mend the claim and the answer, or cite all that it needs (citations may share a claim)."
-    raise Refusal(
-        "verification", "\n".join([f"A checker disputes {len(disputed)} of your claims.", *lines, advice, _AGAIN])
-    )
+def _take_extras(values: tuple[Any, ...], named: dict[str, Any], fields: list[str]) -> dict[str, Any]:
+    """Remove from `named` what stands beside the answer. Where the answer is given by its fields, those stay."""
+    own = set() if values else set(fields)
+    if not (values or fields or "answer" in named):
+        own.add("gaps")  # in a free-form answer it is a field like any other
+    beside = {name: named.pop(name, None) if name not in own else None for name in BESIDE_THE_ANSWER}
+    return beside | {name: named.get(name) for name in ("confidence", "open_questions") if name in own}

@@ -1,0 +1,98 @@
+"""Running a job for a cell. One that the budget cannot see through is turned back before anything is sent."""
+
+from dataclasses import dataclass
+
+from rlm_workbench.engine.tools.call import ToolCall
+from rlm_workbench.jobs.budgeting import Ledger
+from rlm_workbench.jobs.job import Job
+from rlm_workbench.jobs.scheduler import Plan, Scheduler
+from rlm_workbench.jobs.signals import Refusal
+from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.budget import Spend
+from rlm_workbench.journal.journal import RunLog
+from rlm_workbench.journal.kinds import JobKind, Rule
+from rlm_workbench.journal.turns import JobRecord
+
+_TOKENS_AN_ANSWER = 25  # of llm_map, for one item
+
+
+@dataclass(frozen=True)
+class Admission:
+    log: RunLog
+    ledger: Ledger
+    scheduler: Scheduler
+
+    def run(self, call: ToolCall, job: Job) -> JobRecord:
+        """The job with its results. If a limit lets it have none at all, the cell ends."""
+        taken = call.taken() if job.repeats_are_samples else None
+        plan = self.scheduler.plan(job, taken.calls if taken else None)
+        before = call.turn.jobs.get(call.index)
+        goes_on = before is not None and (before.started.question, before.started.items) == (job.question, job.items)
+        try:
+            if plan.requests and not goes_on:
+                self._admit(call, plan)
+        except Refusal:
+            if _is_in_a_series(call, job):
+                call.job = self.scheduler.start(job, call.turn.number, call.index).started.id
+            raise
+        record = self.scheduler.start(job, call.turn.number, call.index)
+        call.job = record.started.id
+        limit = self.scheduler.run(plan, record)
+        call.ends = limit is not None and not record.results
+        if taken:
+            taken.add(record)
+            self._remark_on_reuse(call, plan)
+        return record
+
+    def check_calls(self, call: ToolCall, count: int) -> None:
+        """Refuse more sub-calls than are left. With none left it is a limit, which the sender reports."""
+        if call.last_turn_because:
+            raise Refusal(Rule.LAST_TURN, "No sub-call is made in the last turn.")
+        if 0 < (left := self.ledger.calls_left()) < count:
+            raise Refusal(
+                Rule.BUDGET,
+                f"Nothing was sent: that takes {count:,} sub-calls, and {left:,} are left. "
+                "Narrow the items with grep or code, or put several in each prompt.",
+            )
+
+    def _admit(self, call: ToolCall, plan: Plan) -> None:
+        client, tokens = plan.job.model.client, [draft.tokens for _, draft in plan.requests]
+        if plan.job.kind is JobKind.PROMPTS and client.limits.window and max(tokens) > client.limits.window:
+            raise Refusal(
+                Rule.WINDOW,
+                f"Nothing was sent: a prompt has about {max(tokens):,} tokens, and the window of {client.name} is "
+                f"{client.limits.window:,}. Send smaller pieces, or let llm_map cut them.",
+            )
+        self.check_calls(call, len(plan.requests))
+        if plan.job.kind is JobKind.MAP and self.ledger.calls_left() > 0:
+            self._state_the_cost(call, plan, sum(tokens))
+
+    def _state_the_cost(self, call: ToolCall, plan: Plan, sent: int) -> None:
+        items = sum(len(batch) for batch, _ in plan.requests)
+        tokens = sent + _TOKENS_AN_ANSWER * items
+        dollars = plan.job.model.client.limits.dollars(sent, _TOKENS_AN_ANSWER * items)
+        if limit := self.ledger.limit_passed_by(Spend(tokens=tokens, dollars=dollars or 0), ahead=True):
+            cost = f"{tokens:,} tokens and ${dollars:.2f}" if dollars else f"{tokens:,} tokens"
+            message = f"Nothing was sent: that takes about {cost}, and {limit} for it. Narrow the items."
+            raise Refusal(Rule.BUDGET, message)
+        self.log.append(
+            ev.WavePlanned(
+                turn=call.turn.number,
+                tool=call.index,
+                items=items,
+                batches=len(plan.requests),
+                tokens=tokens,
+                dollars=dollars,
+            )
+        )
+
+    def _remark_on_reuse(self, call: ToolCall, plan: Plan) -> None:
+        numbers = [number for part in plan.reused if part.result for number in part.result.calls]
+        if any(self.log.top.calls[number].sent.turn < call.turn.number for number in numbers):
+            call.remarks.append("Replies that an earlier cell got for the same prompts were used again, at no cost.")
+
+
+def _is_in_a_series(call: ToolCall, job: Job) -> bool:
+    """Whether the cell has already asked the same of other items. If so, stopping here leaves gaps in its results."""
+    earlier = (record.started for index, record in call.turn.jobs.items() if index < call.index)
+    return any((started.kind, started.question) == (job.kind, job.question) for started in earlier)

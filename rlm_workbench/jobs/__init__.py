@@ -1,0 +1,1 @@
+"""Asking models: jobs and their scheduler, the budget, and the check of every quote."""

@@ -1,0 +1,203 @@
+"""The scheduler. Every request that is not a root turn is planned, sent, read, retried or split here."""
+
+import dataclasses
+import math
+import threading
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rlm_workbench.context import merge
+from rlm_workbench.jobs.job import Batch, Job, Part
+from rlm_workbench.jobs.sender import Draft, Sender
+from rlm_workbench.jobs.signals import Halt, Limit
+from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.calls import Call
+from rlm_workbench.journal.journal import RunLog
+from rlm_workbench.journal.state import next_id
+from rlm_workbench.journal.turns import JobRecord
+from rlm_workbench.models import FailureKind, Source
+
+TRIES = 3  # for each part; more only while smaller batches keep bringing results
+_TOO_LONG = (FailureKind.WINDOW, FailureKind.TRUNCATED)
+_STARTING = threading.Lock()  # child runs number their jobs from one list
+
+
+class Planned(NamedTuple):
+    batch: Batch
+    draft: Draft
+
+
+@dataclass
+class Plan:
+    """What a job is about to send. Making one sends nothing and journals nothing."""
+
+    job: Job
+    requests: list[Planned] = field(default_factory=list)
+    reused: list[Part] = field(default_factory=list)  # those that an earlier reply in this run answers
+    twins: dict[Part, list[Part]] = field(default_factory=dict)  # identical parts, under the one that is asked
+
+
+class Scheduler:
+    def __init__(self, sender: Sender) -> None:
+        self._sender, self._log, self._ledger = sender, sender.log, sender.ledger
+
+    def plan(self, job: Job, taken: set[int] | None = None) -> Plan:
+        """Use the replies that the run and the cache already have, and pack the rest.
+
+        Where repeats are samples, a reply serves once. `taken` holds the calls that have served, and gains those used.
+        """
+        return self._plan(job, [part for parts in job.parts for part in parts], taken)
+
+    def start(self, job: Job, turn: int, tool: int) -> JobRecord:
+        """Journal a job. From here on, each of its items is a gap until it has a result."""
+        return start_job(
+            self._log,
+            ev.JobStarted(
+                id=0,
+                turn=turn,
+                tool=tool,
+                kind=job.kind,
+                items=job.items,
+                question=job.question,
+                schema=job.shape.schema if job.shape else None,
+                model=job.model.client.name,
+            ),
+        )
+
+    def run(self, plan: Plan, record: JobRecord) -> Limit | None:
+        """Send a started job, journalling each result as it arrives. Returns the limit that cut it short, if any."""
+        is_retry = False
+        while plan.requests or plan.reused:
+            try:
+                self._send(plan, record.started)
+            except Limit as limit:
+                self._log.append(limit.event)
+                return limit
+            except Halt as halt:
+                if not (is_retry and halt.failure is FailureKind.UNRECORDED):  # the recorded run gave up here too
+                    raise
+                return None
+            plan, is_retry = self._plan_retries(plan), True
+        return None
+
+    def _plan(self, job: Job, parts: list[Part], taken: set[int] | None) -> Plan:
+        plan, asked, unpacked = Plan(job), dict[str | Part, Part](), dict[int, list[Any]]()
+        for part in parts:
+            if self._reuse(job, part, taken, unpacked):
+                plan.reused.append(part)
+            elif (first := asked.setdefault(part if job.repeats_are_samples else part.key, part)) is not part:
+                plan.twins.setdefault(first, []).append(part)
+        parts, left = list(asked.values()), self._ledger.calls_left()
+        cached = job.from_cache(parts) if parts else {}
+        for batch in job.pack([part for part in parts if part.key in cached], left):
+            stored = job.cached_reply([cached[part.key] for part in batch])
+            plan.requests.append(Planned(batch, dataclasses.replace(job.draft(batch), stored=stored)))
+        batches = self._pack(job, [part for part in parts if part.key not in cached], left - len(plan.requests))
+        plan.requests += [Planned(batch, job.draft(batch)) for batch in batches]
+        return plan
+
+    def _send(self, plan: Plan, started: ev.JobStarted) -> None:
+        results, job = _Results(plan, started.id, self._log), plan.job
+        results.log(plan.reused, seen=plan.reused)
+        self._sender.send(job.model.client, job.role, started.turn, [draft for _, draft in plan.requests], results.read)
+
+    def _plan_retries(self, last: Plan) -> Plan:
+        """The next round. A part that was too long is split; others that failed go again, in batches of half the size.
+
+        So one bad item ends up failing alone. A round that the sub-calls left would not see through is not begun.
+        """
+        job, pieces, again, largest = last.job, list[Part](), list[Part](), 1
+        brought_results = any(part.has_value for batch, _ in last.requests for part in batch)
+        for batch, _ in last.requests:
+            for part in batch:
+                failure = part.result.failure if part.result else None
+                if failure in _TOO_LONG and len(batch) == 1:
+                    pieces += [piece for each in (part, *last.twins.get(part, ())) for piece in job.split(each)]
+                elif failure in job.retried and (part.tries < TRIES or (brought_results and len(batch) > 1)):
+                    again.append(part)
+                    largest = max(largest, len(batch))
+        plan = self._plan(job, pieces, None)
+        plan.twins |= last.twins
+        left = self._ledger.calls_left() - len(plan.requests)
+        batches = job.pack(again, left, most=math.ceil(largest / 2))
+        if len(batches) > left:
+            batches = job.pack(again, left)
+        plan.requests += [Planned(batch, job.draft(batch)) for batch in batches]
+        return plan if len(batches) <= left else Plan(job)
+
+    def _pack(self, job: Job, parts: list[Part], calls_left: int) -> list[Batch]:
+        """A request that a person is answering by hand goes first and unchanged, so that their paste fits it."""
+        keys = self._sender.awaited
+        by_key = {part.key: part for part in parts} if keys else {}
+        if not keys or not by_key.keys() >= set(keys):
+            return job.pack(parts, calls_left)
+        awaited = [by_key[key] for key in keys]
+        return [awaited, *job.pack([part for part in parts if part not in awaited], calls_left - 1)]
+
+    def _reuse(self, job: Job, part: Part, taken: set[int] | None, unpacked: dict[int, list[Any]]) -> bool:
+        """Give the part its result from a reply that this run has already paid for, if there is a usable one."""
+        for call, position in self._log.top.replies.get(part.key, ()):
+            number = call.sent.id
+            if call.ended is None or (taken is not None and (number in taken or call.sent.child != self._log.child)):
+                continue
+            if number not in unpacked:
+                unpacked[number] = job.unpack(call.ended.reply, len(call.sent.reuse_keys))
+            part.result = _read(job, part, unpacked[number][position], number)
+            if part.has_value:
+                if taken is not None:
+                    taken.add(number)
+                return True
+        part.result = None
+        return False
+
+
+def start_job(log: RunLog, started: ev.JobStarted) -> JobRecord:
+    """Journal a job under the next free id."""
+    with _STARTING:
+        number = next_id(log.top.jobs)
+        log.append(dataclasses.replace(started, id=number))
+    return log.top.jobs[number]
+
+
+class _Results:
+    """Reads a job's replies into results. One that lands after a pause is read too, on another thread."""
+
+    def __init__(self, plan: Plan, job_id: int, log: RunLog) -> None:
+        self._job, self._requests, self._twins, self._id, self._log = plan.job, plan.requests, plan.twins, job_id, log
+        self._lock = threading.Lock()
+
+    def read(self, request: int, call: Call) -> None:
+        job, batch, ended = self._job, self._requests[request].batch, call.ended
+        assert ended is not None
+        if ended.failure is FailureKind.CANCELLED:
+            return
+        said = job.unpack(ended.reply, len(batch)) if ended.delivered else [None] * len(batch)
+        twins = [twin for part in batch for twin in self._twins.get(part, ())]
+        with self._lock:
+            for asked, answer in zip(batch, said, strict=True):
+                asked.tries += 1
+                for part in (asked, *self._twins.get(asked, ())):
+                    if ended.failure:
+                        part.result = ev.Result(part.item, failure=ended.failure, error=ended.error)
+                    else:
+                        part.result = _read(job, part, answer, ended.id)
+            self.log([*batch, *twins], seen=twins)
+        usable = {part.key: answer for part, answer in zip(batch, said, strict=True) if part.has_value}
+        if usable and ended.source is Source.LIVE:
+            job.to_cache(ended, usable)
+        if ended.delivered and not usable and batch[0].result:
+            self._log.append(ev.CallUnusable(ended.id, batch[0].result.error))
+
+    def log(self, parts: list[Part], seen: list[Part]) -> None:
+        """Journal the results of those items that these parts complete."""
+        results = [result for item in dict.fromkeys(part.item for part in parts) if (result := self._job.result(item))]
+        spans = merge(part.span for part in seen if part.span and part.has_value)
+        if results or spans:
+            self._log.append(ev.ResultsArrived(self._id, results, spans))
+
+
+def _read(job: Job, part: Part, said: Any, call: int) -> ev.Result:
+    try:
+        return job.read(part, said, call)
+    except ValueError as problem:
+        return ev.Result(part.item, failure=FailureKind.UNUSABLE, error=str(problem))

@@ -1,0 +1,92 @@
+"""`run.items`: a row for each item and question."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rlm_workbench.context import Span
+from rlm_workbench.engine.findings import BY_MAP, BY_NOTE, WHOLE, Unit, standings, verdict_notes
+from rlm_workbench.journal.digest import digest
+from rlm_workbench.journal.events import NoteAdded
+from rlm_workbench.journal.kinds import Finding
+from rlm_workbench.journal.state import State
+from rlm_workbench.journal.turns import JobRecord
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class _Row(NamedTuple):
+    span: Span | None
+    ref: str
+    status: Finding
+    basis: str = ""
+    value: Any = None
+
+
+def items_table(state: State, units: list[Unit] | None) -> pd.DataFrame:
+    """`units` are the context's documents or rows. Without them, the layout's documents stand in.
+
+    A unit that a question did not settle has a row too. Verdict notes speak for the run's one question; beside
+    several, they have rows of their own.
+    """
+    import pandas as pd
+
+    if units is None:
+        names, ends = (state.layout.names, state.layout.document_ends) if state.layout else ([], [])
+        units = [Unit(name, (start, end)) for name, start, end in zip(names, [0, *ends], ends, strict=False)]
+    questions: dict[str, list[JobRecord]] = {}
+    for job in state.maps:
+        questions.setdefault(digest(job.started.question, job.started.schema), []).append(job)
+    notes, rows = verdict_notes(state), list[tuple[str, _Row]]()
+    for jobs in questions.values():
+        rows += [(jobs[0].started.question, row) for row in _rows(units, jobs, notes if len(questions) == 1 else [])]
+    if len(questions) != 1:
+        rows += [("", row) for row in _rows(units, [], notes) if row.basis or not questions]
+    columns = {
+        "ref": [row.ref for _, row in rows],
+        "question": [question for question, _ in rows],
+        "status": [str(row.status) for _, row in rows],
+        "value": pd.Series([row.value for _, row in rows], dtype=object),
+        "basis": [row.basis for _, row in rows],
+    }
+    return pd.DataFrame(columns)
+
+
+def _rows(units: list[Unit], jobs: list[JobRecord], notes: list[NoteAdded]) -> list[_Row]:
+    """One question's rows, in the context's order. Texts that are not the context's come last."""
+    asked, texts = _asked(units, jobs)
+    if notes:
+        for span, (finding, basis) in zip(list(asked), standings(list(asked), jobs, notes), strict=True):
+            if basis == BY_NOTE:
+                value = asked[span].value if asked[span].status is finding else None
+                asked[span] = asked[span]._replace(status=finding, basis=basis, value=value)
+    refs = {row.ref for row in asked.values()}
+    others = [unit for unit in units if unit.ref not in refs]
+    standing = zip(others, standings([unit.span for unit in others], jobs, notes), strict=True)
+    # What llm_map settled through smaller or larger items has their rows already.
+    rest = [_Row(unit.span, unit.ref, finding, basis) for unit, (finding, basis) in standing if basis != BY_MAP]
+    return sorted([*asked.values(), *rest], key=lambda row: row.span or (0, 0)) + texts
+
+
+def _asked(units: list[Unit], jobs: list[JobRecord]) -> tuple[dict[Span, _Row], list[_Row]]:
+    """The latest result of each item: by span for the context's, and in a list for other texts."""
+    starting = {unit.span[0]: unit for unit in units}
+    placed, texts = dict[Span, _Row](), dict[tuple[str, int], _Row]()
+    for job in jobs:
+        repeats: dict[str, int] = {}
+        for index, (ref, span, text) in enumerate(job.started.items):
+            row = _Row(span, ref, job.finding(index))
+            if row.status is not Finding.UNEXAMINED:
+                row = row._replace(basis=BY_MAP, value=job.results[index].value)
+            if span is None:
+                repeats[text] = repeats.get(text, 0) + 1
+                if row.basis or (text, repeats[text]) not in texts:
+                    texts[text, repeats[text]] = row
+            elif row.basis or span not in placed:
+                unit = starting.get(span[0])
+                is_whole_unit = (
+                    unit and WHOLE * (unit.span[1] - span[0]) <= span[1] - span[0] and span[1] <= unit.span[1]
+                )
+                placed[span] = row._replace(ref=unit.ref) if unit and is_whole_unit else row
+    return placed, list(texts.values())
