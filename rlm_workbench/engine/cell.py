@@ -9,6 +9,7 @@ from typing import Any
 
 from rlm_workbench.context import Span, merge, size, subtract
 from rlm_workbench.engine import interrupts
+from rlm_workbench.engine.collector import full_collections_put_off
 from rlm_workbench.engine.reuse import Taken
 from rlm_workbench.engine.rules import Rules
 from rlm_workbench.engine.setup import ContextView
@@ -69,7 +70,8 @@ class Cell:
             if recorded.key != key and recorded.value is not None:
                 raise ToolError("The recorded result is for other arguments.")
         elif recorded is None or recorded.key != key:
-            return self._live(tool, call, ToolCall(self._turn, index, call.printed, self._taken_replies), key)
+            with full_collections_put_off() if tool.kind is ToolKind.ASK else contextlib.nullcontext():
+                return self._live(tool, call, ToolCall(self._turn, index, call.printed, self._taken_replies), key)
         if tool.kind.only_reads and recorded.error is None and not recorded.ends:
             try:
                 return self._invoke(

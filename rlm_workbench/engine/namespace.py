@@ -2,10 +2,10 @@
 
 import contextlib
 import warnings
-from dataclasses import dataclass, field
 from typing import Any
 
 from rlm_workbench.engine.cell import Cell, CellHost
+from rlm_workbench.engine.snapshot import Snapshot
 from rlm_workbench.errors import Error
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.digest import digest
@@ -15,15 +15,6 @@ from rlm_workbench.sandbox import Sandbox, decode, open_sandbox
 _LONGEST_REPLAY = 600  # seconds
 
 
-@dataclass(frozen=True)
-class _Kept:
-    """The variables of a worker that was freed. Running the cells again might not give the same, as with a clock."""
-
-    through: int = 0  # the last turn that it had run
-    names: dict[str, str] = field(default_factory=dict)
-    data: dict[str, Any] = field(default_factory=dict)  # encoded, for those that are data
-
-
 class Namespace:
     def __init__(self) -> None:
         self._host: CellHost
@@ -31,7 +22,7 @@ class Namespace:
         self._opened_as: tuple[str, list[str]] | None = None
         self._through = 0  # the last turn whose cell the sandbox has run
         self._differing: set[int] = set()
-        self._kept = _Kept()
+        self._snapshot: Snapshot | None = None
 
     def serve(self, host: CellHost) -> None:
         """Run cells with these tools from now on. The worker stays if it is of the same kind and has the same names."""
@@ -57,12 +48,13 @@ class Namespace:
 
     def names(self) -> dict[str, str]:
         """Each variable, with its type and size."""
-        return dict(self._kept.names) if self._kept_is_current() else self._ready().names()
+        snapshot = self._current_snapshot()
+        return (snapshot.names() if snapshot else None) or self._ready().names()
 
     def get(self, name: str) -> Any:
         """A copy of a variable."""
-        if self._kept_is_current() and name in self._kept.data:
-            return decode(self._kept.data[name])
+        if (snapshot := self._current_snapshot()) and snapshot.holds(name):
+            return decode(snapshot.encoded(name))
         value = self._ready().get(name)
         if doubt := self._doubt():
             warnings.warn(doubt, stacklevel=3)
@@ -70,14 +62,10 @@ class Namespace:
 
     def free(self) -> None:
         """End the worker, and keep its data."""
-        sandbox = self._sandbox
-        if sandbox and sandbox.alive and self._through > self._kept.through and not self._differing:
-            names, data = sandbox.names(), {}
-            for name in names:
-                with contextlib.suppress(Error, KeyError):  # such as a function, which running the cells makes again
-                    data[name] = sandbox.export(name)
-            if sandbox.alive:
-                self._kept = _Kept(self._through, names, data)
+        is_newer = self._through > (self._snapshot.through if self._snapshot else 0)
+        if self._sandbox and self._sandbox.alive and is_newer and not self._differing:
+            sandbox, self._sandbox = self._sandbox, None
+            self._snapshot = Snapshot(sandbox, self._through)
         self.close()
 
     def close(self) -> None:
@@ -92,9 +80,10 @@ class Namespace:
         called = {tool.name for turn in state.turns for tool in turn.tools}
         return self._host.sandbox, sorted({*self._host.tools, *state.settings.tools, *called})
 
-    def _kept_is_current(self) -> bool:
-        later = self._host.sender.log.state.turns[self._kept.through :]
-        return self._kept.through > 0 and not any(turn.ran for turn in later)
+    def _current_snapshot(self) -> Snapshot | None:
+        """The snapshot, unless a cell has run since it was taken."""
+        turns, snapshot = self._host.sender.log.state.turns, self._snapshot
+        return snapshot if snapshot and not any(turn.ran for turn in turns[snapshot.through :]) else None
 
     def _doubt(self) -> str:
         if not self._differing:
@@ -120,8 +109,8 @@ class Namespace:
             elif turn.ran and not turn.ran.killed and turn.number not in lost and not self._replay(sandbox, turn):
                 return turn.number
             self._through = turn.number
-            if turn.number == self._kept.through:
-                self._put_back(sandbox)
+            if self._snapshot and turn.number == self._snapshot.through:
+                self._put_back(sandbox, self._snapshot)
         return None
 
     def _replay(self, sandbox: Sandbox, turn: Turn) -> bool:
@@ -136,11 +125,12 @@ class Namespace:
             self._differing.add(turn.number)
         return not outcome.killed
 
-    def _put_back(self, sandbox: Sandbox) -> None:
+    def _put_back(self, sandbox: Sandbox, snapshot: Snapshot) -> None:
         """Give each variable that came out differently the value that it had."""
-        for name, kept in self._kept.data.items():
+        for name in filter(snapshot.holds, snapshot.names()):
+            kept = snapshot.encoded(name)
             with contextlib.suppress(Error, KeyError):
                 if sandbox.export(name) == kept:
                     continue
             if not sandbox.assign(name, decode(kept)):
-                self._differing.add(self._kept.through)
+                self._differing.add(snapshot.through)

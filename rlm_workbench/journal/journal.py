@@ -54,6 +54,8 @@ class Journal:
                 applied = True
                 if self._file:
                     self._file.append(self.state, self.events, fields)
+                    if self._origin is None or isinstance(event, ev.CellRan):  # at rest, or between two turns
+                        self._file.close()
             except KeyboardInterrupt:
                 if not applied:
                     vars(self.state).update(vars(_fold(self.events)))

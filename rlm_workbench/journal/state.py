@@ -149,7 +149,7 @@ class State:
             case ev.JobStarted():
                 self.jobs[event.id] = own._turn(event.turn, event.at).jobs[event.tool] = JobRecord(event)
             case ev.ResultsArrived():
-                self.jobs[event.job].results.update((result.item, result) for result in event.results)
+                self.jobs[event.job].add(event.results)
                 self._warm(HeatKind.SUB, event.seen)
             case ev.ToolCalled():
                 self._warm(HeatKind.MATCHED, event.matched)

@@ -23,14 +23,20 @@ class JobRecord:
 
     started: ev.JobStarted
     results: dict[int, ev.Result] = field(default_factory=dict)
+    _with_a_value: set[int] = field(default_factory=set)
+
+    def add(self, results: list[ev.Result]) -> None:
+        self.results.update((result.item, result) for result in results)
+        self._with_a_value.update(result.item for result in results if not result.failure)
 
     def finding(self, item: int) -> Finding:
         return self.results[item].finding if item in self.results else Finding.UNEXAMINED
 
     def unfinished_items(self) -> list[int]:
         """The items that failed, or that nothing has come for."""
-        results = self.results
-        return [item for item in range(len(self.started.items)) if item not in results or results[item].failure]
+        if len(self._with_a_value) == len(self.started.items):
+            return []
+        return [item for item in range(len(self.started.items)) if item not in self._with_a_value]
 
 
 @dataclass

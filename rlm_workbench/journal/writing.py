@@ -5,7 +5,7 @@ import json
 import os
 import warnings
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.lines import FORMAT, VERSION, Fields, redacted, to_lines
@@ -57,26 +57,35 @@ class JournalFile:
         self._base = base if base and base.path.parent == path.parent else None
         self._bytes = -1  # the size that the file should have
         self._hashes: set[str] = set()
+        self._open: BinaryIO | None = None
         self._failing = False
 
     def append(self, state: State, events: list[ev.Event], fields: Fields) -> None:
-        """Store the last of the events. After a failure nothing is tried until `mend` is called."""
+        """Store the last of the events, and leave the file open. After a failure nothing is tried until `mend`."""
         if self._failing:
             return
-        if not self._is_whole(len(events) - 1):
+        if self._open is None and not self._is_whole(len(events) - 1):
             self.mend(state, events)
             return
         data = to_lines(events[-1], fields, len(events) - 1, self._hashes).encode()
         try:
-            with self.path.open("ab") as file:
-                file.write(data)
+            self._open = self._open or self.path.open("ab")
+            self._open.write(data)
+            self._open.flush()
         except OSError as error:
             self._fail(error)
         else:
             self.written, self._bytes = len(events), self._bytes + len(data)
 
+    def close(self) -> None:
+        file, self._open = self._open, None
+        if file:
+            with contextlib.suppress(OSError):  # a write has failed already, and said so
+                file.close()
+
     def mend(self, state: State, events: list[ev.Event]) -> None:
-        """Write the whole file again, unless it already holds all the events."""
+        """Close the file, and write it whole again unless it holds all the events."""
+        self.close()
         if self._base and not self._base.path.is_file():
             self._base, self._bytes = None, -1
         if self._is_whole(len(events)):
@@ -98,6 +107,7 @@ class JournalFile:
             return False
 
     def _fail(self, error: OSError) -> None:
+        self.close()
         first, self._failing = not self._failing, True
         if first:
             warnings.warn(

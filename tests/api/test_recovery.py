@@ -95,6 +95,7 @@ def test_a_journal_chooses_neither_the_sandbox_nor_the_provider(scripted, monkey
         opened.propose()
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_after_its_kernel_is_killed_mid_wave(server):
     server.script("root", [cell("x = llm_query('first')"), cell(WAVE), cell("SUBMIT([x, r])")])
     server.script(
@@ -123,6 +124,7 @@ def test_a_run_goes_on_after_its_kernel_is_killed_mid_wave(server):
     assert list(rlm.runs().status) == ["answered"] and len(server.sent("root")) == 3
 
 
+@pytest.mark.slow
 def test_two_kernels_share_one_folder(server):
     server.script("root", lambda r: cell(WAVE if len(r.messages) == 2 else "SUBMIT(len(r))"))
     server.script("sub", ["ok"])

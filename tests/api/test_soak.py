@@ -14,6 +14,8 @@ from rlm_workbench.context import subtract
 from tests.support.scripted import cell, judging
 from tests.support.server import Scripted
 
+pytestmark = pytest.mark.slow
+
 RUNS = 200
 BUDGET = rlm.Budget(turns=6, calls=12, tokens=60_000, cell_seconds=5)
 FAULTS = [{"status": 429, "retry_after": 0.01}, {"status": 500}, {"fault": "cut"}, {"fault": "hang"}, {"fault": "junk"}]

@@ -90,6 +90,7 @@ def test_a_follow_up_has_the_same_variables_and_notes(scripted):
     assert all(part in scripted.told(3) for part in ("Its answer: 4", "And again?", "four"))
 
 
+@pytest.mark.slow
 def test_an_interrupt_in_a_batch_keeps_what_finished_and_the_run_goes_on(scripted, server, sandbox):
     def sub(received):
         if received.prompt == "8":

@@ -69,6 +69,7 @@ def test_a_folder_that_cannot_be_made_is_one_line_of_advice(opened, capsys):
     assert "Name another folder" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_lab_serves_the_quickstart_with_this_python_whatever_kernel_the_user_has(tmp_path):
     other = tmp_path / "jupyter" / "kernels" / "python3" / "kernel.json"
     other.parent.mkdir(parents=True)

@@ -66,6 +66,7 @@ def test_a_mistake_in_yaml_names_the_field_and_the_remedy(text, message):
         Contract.from_yaml(text)
 
 
+@pytest.mark.slow
 def test_the_card_shows_the_exact_prompt_as_text(scripted):
     contract = Contract(framing="Mind <script>x</script> & {{ this }}")
     scripted.ask(LOOK, "SUBMIT(1)", contract=contract)

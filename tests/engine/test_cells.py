@@ -44,12 +44,14 @@ def test_only_the_cell_ends(ask, ending):
         "while True:\n    try: read('nowhere')\n    except Exception: pass",
     ],
 )
+@pytest.mark.slow
 def test_a_runaway_cell_is_stopped_and_earlier_variables_stay(ask, runaway, sandbox):
     run = ask("kept = llm_query('a')", runaway, "SUBMIT(kept)", context="a" * 80 + "b\n", budget=QUICK)
     assert run.answer == "A" and run.usage.calls == 1
     assert pd.notna(run.turns.error[1]) or ("re.match" in runaway and sandbox == "portable")  # no backtracking
 
 
+@pytest.mark.slow
 def test_waiting_for_a_model_is_not_the_cells_time(ask):
     assert ask("SUBMIT(llm_query('a'))", sub=[Scripted("slow", delay=1.2)], budget=QUICK).answer == "slow"
 
@@ -92,6 +94,7 @@ def test_tools_run_in_the_kernel_and_their_errors_reach_the_cell(ask, scripted):
     assert "The day's exchange rate" in scripted.root[0].text and "hunter2" not in scripted.root[0].text
 
 
+@pytest.mark.slow
 def test_rebuilding_runs_no_tool_twice_and_says_where_it_differs(ask, scripted):
     calls = []
     cells = [

@@ -53,6 +53,7 @@ def test_an_event_is_in_the_state_and_the_file_or_in_neither_wherever_an_interru
         raise KeyboardInterrupt
 
     run = rlm.start("?", "text", model="manual")
+    run.tell("The first event of a kind takes more lines than the later ones.")
     with at_line(0, "journal", throw) as lines:
         run.journal.append(ev.Told("first " * 200))
     for number in range(1, len(lines)):

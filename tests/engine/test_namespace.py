@@ -33,6 +33,12 @@ def test_a_run_that_goes_on_afterwards_works_with_the_same_values(scripted, sand
     assert run.finish().answer == [2 * t, u]
 
 
+def test_a_large_variable_is_kept_too(scripted):
+    run = scripted.ask("import time\nbig = [str(time.time()) * 1000] * 1000", "SUBMIT(big[0])")
+    run.close()
+    assert run.variables["big"] == [run.answer] * 1000
+
+
 def test_variables_that_a_reopened_run_rebuilds_differently_come_with_a_warning(scripted):
     path = scripted.ask(f"{CLOCK}\nprint(t)", "SUBMIT(1)", context="text").save("run.jsonl")
     with pytest.warns(UserWarning, match="came out differently"):

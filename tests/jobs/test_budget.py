@@ -84,6 +84,7 @@ def test_a_wave_that_would_pass_the_budget_is_refused_with_its_cost(scripted):
     assert not scripted.sub and "Nothing was sent: that takes about" in scripted.told(2)
 
 
+@pytest.mark.slow
 def test_the_time_limit_ends_a_hung_wave_and_leaves_time_to_answer(scripted):
     scripted.ask("SUBMIT(len(context))")  # loads litellm
     run = scripted.ask("llm_query('a')", "SUBMIT('so far')", sub=[Scripted(fault="hang")], budget={"seconds": 15})

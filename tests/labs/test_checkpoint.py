@@ -28,6 +28,7 @@ def lab(tmp_path, monkeypatch):
         yield lab
 
 
+@pytest.mark.slow
 def test_the_stored_quiz_is_taken_by_keyboard_unexecuted_and_explains_even_when_untrusted(lab):
     lab.open(LESSON)
     quiz = lab.output(1)

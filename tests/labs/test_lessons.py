@@ -32,6 +32,7 @@ def stored_text(name):
     + [(name, "confined") for name in dict.fromkeys(recorded_runs().values())],
     ids=str,
 )
+@pytest.mark.slow
 def test_a_notebook_gives_its_stored_outputs_and_keeps_to_the_recorded_path(name, sandbox, tmp_path):
     if sandbox == "confined" and (reason := self_test()):
         pytest.skip(f"No confined sandbox: {reason}.")

@@ -2,9 +2,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import rlm_workbench as rlm
 from rlm_workbench import labs
 from tests.support.server import Scripted
+
+pytestmark = pytest.mark.slow
 
 # The script itself, writing to this test's folder.
 RECORD = "import pathlib, scripts.record_labs as script; script.RECORDINGS = pathlib.Path('taken'); script.main()"

@@ -107,6 +107,7 @@ def test_the_contract_and_the_review_are_as_long_as_the_lessons_say():
     assert next(review.get_toc()).get_title() == "1. Executive summary"
 
 
+@pytest.mark.slow
 def test_the_generator_rebuilds_what_is_shipped(tmp_path):
     pytest.importorskip("reportlab", reason="the generator needs the samples extra")
     from scripts.samples.build import build

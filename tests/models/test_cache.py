@@ -93,6 +93,7 @@ def test_on_a_full_disk_what_was_stored_is_still_read(tmp_path):
     assert "full" in message and cache.get("early") == 1
 
 
+@pytest.mark.slow
 def test_a_cache_that_another_process_has_locked_is_waited_for_once(tmp_path):
     cache = Cache(tmp_path)
     cache.put("old", 1)

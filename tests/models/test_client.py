@@ -142,6 +142,7 @@ def test_a_faulty_report_does_not_lose_the_reply(server, caller):
     assert model.client.submit(model.request, lambda progress: 1 / 0).result(60).text == "kept"
 
 
+@pytest.mark.slow
 def test_wave_after_wave_leaves_threads_and_sockets_flat(server, caller):
     server.script("m", lambda received: Scripted(received.prompt, delay=0.02))
     counts = []
@@ -212,6 +213,7 @@ def router(litellm, server):
 
 
 @pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.slow
 def test_a_router_spreads_work_and_each_reply_has_its_deployments_price(server, caller, router, stream):
     router, second = router
     server.script("m", [Scripted("first", input_tokens=10, output_tokens=10)])
@@ -224,6 +226,7 @@ def test_a_router_spreads_work_and_each_reply_has_its_deployments_price(server, 
 
 
 @pytest.mark.parametrize("bad", [Scripted(KEY, status=500), Scripted(fault="junk")], ids=["500", "junk"])
+@pytest.mark.slow
 def test_a_router_with_one_broken_deployment_loses_nothing(server, caller, router, bad):
     router, second = router
     server.script("m", [bad])

@@ -50,6 +50,7 @@ def test_empty_and_cut_off_replies_are_returned_as_they_are(server, caller, name
 @wires
 @both_ways
 @pytest.mark.parametrize("fault", ["cut", "unfinished", "junk", "stall", "hang", 429, 500, 503])
+@pytest.mark.slow
 def test_a_passing_fault_is_retried_once_and_visibly(server, caller, name, stream, fault):
     bad = Scripted(TEXT.upper(), status=fault) if isinstance(fault, int) else Scripted(TEXT.upper(), fault=fault)
     server.script("m", ["warm", bad, TEXT])
@@ -62,6 +63,7 @@ def test_a_passing_fault_is_retried_once_and_visibly(server, caller, name, strea
 
 @wires
 @both_ways
+@pytest.mark.slow
 def test_retry_after_is_obeyed(server, caller, name, stream):
     server.script("m", [Scripted("Slow down", status=429, retry_after=0.3), TEXT])
     model = caller(name)

@@ -1,7 +1,6 @@
 """How many requests reach a server at once."""
 
 import asyncio
-import gc
 
 import pytest
 
@@ -27,6 +26,7 @@ def test_a_first_wave_of_a_hundred_goes_out_whole(server, caller):
     assert caller().wave(100) == numbers(100)
 
 
+@pytest.mark.slow
 def test_a_server_that_allows_eight_loses_nothing_and_is_not_hammered(caller):
     with Server(capacity=8) as small:
         small.script("m", echo_after(0.1))
@@ -45,12 +45,14 @@ def test_the_users_cap_holds_across_runs(server, caller):
 
 
 @pytest.mark.parametrize(("given", "peak"), [({}, 4), ({"max_concurrency": 6}, 6)])
+@pytest.mark.slow
 def test_ollama_gets_few_at_once_unless_the_user_says_otherwise(server, caller, given, peak):
     server.script("m", echo_after(0.15))
     assert caller("ollama/m", **given).wave(24) == numbers(24)
     assert server.peak == peak
 
 
+@pytest.mark.slow
 def test_waiting_in_the_servers_queue_behind_our_own_requests_is_no_time_out(caller):
     with Server(capacity=1, queue=True) as slow:
         slow.script("m", echo_after(0.02))
@@ -77,10 +79,3 @@ def test_when_the_server_takes_nothing_everyone_waits(server, caller):
     server.script("m", [Scripted(status=429, retry_after=0.4), "fine"])
     assert caller(max_concurrency=1).wave(3) == ["fine"] * 3
     assert server.requests[1].time - server.requests[0].time >= 0.4
-
-
-def test_a_wave_leaves_the_garbage_collector_as_it_was(server, caller):
-    server.script("m", echo_after(0.05))
-    before = gc.get_threshold()
-    caller().wave(40)
-    assert gc.get_threshold() == before

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.server import Scripted
 
 PROGRAM = """
@@ -38,6 +40,7 @@ def run(*arguments):
     return done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_a_first_run_is_silent_and_reaches_only_its_server_and_a_second_needs_no_litellm(server):
     Path(".env").write_text("FROM_DOTENV=1\n", encoding="utf-8")
     for name in ["llama-3-8b", "claude-haiku-4-5", "gemini-3.8-flash", "llama3.9"]:

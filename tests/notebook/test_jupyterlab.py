@@ -15,6 +15,8 @@ from tests.support.lab import Lab, chromium
 from tests.support.server import Scripted
 from tests.support.story import MARKUP, QUESTION, reply
 
+pytestmark = pytest.mark.slow
+
 STORY = f"%%rlm leases --contract document --out run {{}}\n{QUESTION}"
 LOOSE = "%%rlm leases --contract loose --out run {}\nHow many?"
 

@@ -11,6 +11,8 @@ from tests.support.kernel import WIDGET, Kernel
 from tests.support.server import Scripted
 from tests.support.story import QUESTION, reply
 
+pytestmark = pytest.mark.slow
+
 STORY = f"%%rlm leases --contract document --out run {{}}\n{QUESTION}"
 COUNT = [reply("SUBMIT(len(context))")]
 

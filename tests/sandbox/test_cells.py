@@ -114,6 +114,7 @@ SWALLOWERS = [
 
 
 @pytest.mark.parametrize("swallower", SWALLOWERS)
+@pytest.mark.slow
 def test_nothing_swallows_the_end_of_a_cell(cells, swallower):
     outcome = cells.run("x = 1\nprint('before')\n" + swallower.format("SUBMIT(1)") + "\nx = 2\nprint('after')")
     assert (outcome.output, outcome.error, outcome.killed) == ("before\n", None, False)
@@ -122,12 +123,14 @@ def test_nothing_swallows_the_end_of_a_cell(cells, swallower):
 
 
 @pytest.mark.parametrize("swallower", ["{}", *SWALLOWERS])
+@pytest.mark.slow
 def test_nothing_swallows_the_time_limit(cells, swallower):
     outcome = cells.run("x = 1\n" + swallower.format("while True: pass") + "\nx = 2", seconds=0.2)
     assert "TimeoutError" in outcome.error
     assert (outcome.killed, cells.calls, cells.output("x")) == (False, [], "1\n")
 
 
+@pytest.mark.slow
 def test_sleep_is_the_cells_own_time(cells):
     outcome = cells.run("import time\ntime.sleep(0.01)\nprint('up')\ntime.sleep(100)", seconds=0.5)
     assert (outcome.output, outcome.killed) == ("up\n", False)
@@ -141,6 +144,7 @@ def test_leaving_ends_only_the_cell(cells, leaving):
     assert cells.output("x") == "1\n"
 
 
+@pytest.mark.slow
 def test_a_cell_that_will_not_stop_is_killed_with_its_first_output_kept(cells):
     outcome = cells.run("print('started')\nllm_query('a')\nsum(range(10**12))", seconds=0.2)
     assert (outcome.output, outcome.killed, cells.sandbox.alive) == ("started\n", True, False)
@@ -162,6 +166,7 @@ def test_a_huge_allocation_fails_and_the_variables_stay(cells):
     assert cells.output("x") == "1\n"
 
 
+@pytest.mark.slow
 def test_waiting_for_the_host_is_not_the_cells_time(cells):
     outcome = cells.run("for n in range(2): print(llm_query('a'))", 0.5, host=lambda call: time.sleep(1.1) or "late")
     assert (outcome.output, outcome.error) == ("late\nlate\n", None)
