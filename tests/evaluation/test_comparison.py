@@ -8,6 +8,8 @@ import pytest
 import rlm_workbench as rlm
 from tests.support.server import Scripted
 
+pytestmark = pytest.mark.slow
+
 NOTED = rlm.Contract.load("default").change(
     notes={"fact": {"fields": {"evidence": "evidence"}}}, answer={"shape": "A price."}
 )

@@ -11,6 +11,8 @@ import pytest
 import rlm_workbench as rlm
 from tests.support.server import Scripted
 
+pytestmark = pytest.mark.slow
+
 
 def echo(got):
     """Answers with the number in the question, and is billed by it."""

@@ -148,6 +148,8 @@ def test_a_project_stays_unreadable_wherever_its_environment_lies(environment, p
     (site / "editable.pth").write_text("\n".join(map(str, editable)), encoding="utf-8")
     script = f"""
 from rlm_workbench.sandbox import open_sandbox
+
+pytestmark = pytest.mark.slow
 sandbox = open_sandbox("confined", {{"path": {str(secret)!r}}}, [])
 print(sandbox.run("import numpy; print(open(path).read())", print, seconds=30, tick=int).error)
 """
