@@ -1,1 +1,1 @@
-"""The loop and its baselines, the cell's tools, budgets, the journal and the state folded from it."""
+"""The loop and its baselines, the tools of a cell, and the checks that an answer must pass."""

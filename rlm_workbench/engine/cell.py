@@ -9,7 +9,7 @@ from typing import Any
 
 from rlm_workbench.context import Span, merge, size, subtract
 from rlm_workbench.engine import interrupts
-from rlm_workbench.engine.collector import full_collections_put_off
+from rlm_workbench.engine.garbage_collection import full_collections_put_off
 from rlm_workbench.engine.reuse import Taken
 from rlm_workbench.engine.rules import Rules
 from rlm_workbench.engine.setup import ContextView

@@ -133,7 +133,10 @@ class Conversation:
         return " ".join([f"[{'; '.join(words)}]", *self.rules.warnings()])
 
     def _calls_left(self) -> str:
-        """Rough while there are plenty: a second run needs no retries, and is cached only if it is told the same."""
+        """Returns the number of sub-calls left, in words that are rough while there are plenty.
+
+        A second run needs fewer, having no retries, and its turns are cached only if their prompts are the same.
+        """
         top, allowed = self.log.top, self.log.top.settings.budget.calls
         own = [call for call in top.calls.values() if not (call.is_turn or call.inherited)]
         spent = top.spend.calls - sum(bool(call.ended and call.ended.failure is FailureKind.EMPTY) for call in own)

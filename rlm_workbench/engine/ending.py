@@ -22,8 +22,8 @@ class Ending:
     rules: Rules
     takes_prose: bool  # whether a reply with no cell can stand as a partial answer
 
-    def review(self) -> None:
-        """After a turn: end the run, or hold it to the contract's patience."""
+    def after_turn(self) -> None:
+        """End the run if it has its answer or has had its last turn. Else apply the contract's limits on passes."""
         state = self.log.state
         if state.pending or not state.recent or self.accept_answer():
             return

@@ -19,6 +19,12 @@ _TRIES = 3  # at one root reply
 
 @dataclass(frozen=True)
 class Loop:
+    """Takes turns until the run ends.
+
+    `conversation` writes each prompt, with the last cell's output in it. `namespace` runs each cell. A cell offers
+    the answer by calling the tool SUBMIT, and after every turn `ending` decides whether the run is over.
+    """
+
     log: RunLog
     root: Client
     sender: Sender
@@ -27,6 +33,7 @@ class Loop:
     ending: Ending
 
     def finish(self) -> None:
+        """Take turn after turn, to the end of the run."""
         while not self.log.state.ended:
             self.step()
 
@@ -39,12 +46,12 @@ class Loop:
                 return
         pending = state.pending
         number = pending.number if pending else len(state.turns) + 1
-        if pending and code in (None, pending.code):
+        if pending and (code is None or code == pending.code):
             self.log.append(ev.CellStarted(number, pending.code or "", pending.by))
         else:
             self.log.append(ev.CellStarted(number, code or "", Author.USER))
         self.log.append(self.namespace.run(state.turns[-1]))
-        self.ending.review()
+        self.ending.after_turn()
 
     def propose(self) -> None:
         """Ask the root model until it proposes a cell, or the run ends."""
@@ -58,7 +65,7 @@ class Loop:
                 self.log.append(limit.event)
                 self.ending.conclude(str(limit))
             else:
-                self.ending.review()
+                self.ending.after_turn()
 
     def _ask_root(self) -> ev.Proposed:
         """The root model's next reply. It is asked again after an empty or garbled one, or with a shorter history."""
@@ -69,7 +76,7 @@ class Loop:
                 prompt = self.conversation.next_prompt(fold, plain_text)
                 if limit := self.ending.limit_ahead(prompt.messages, cap):
                     self.log.append(limit.event)
-                    prompt = self.conversation.next_prompt(fold, plain_text)
+                    prompt = self.conversation.next_prompt(fold, plain_text)  # which now says that it is the last
                 draft = Draft(prompt.messages, cap, self.conversation.identity())
             call = self.sender.send_turn(self.root, number, draft)
             assert call.ended
@@ -89,7 +96,9 @@ class Loop:
                     fold = True
                 case FailureKind.MALFORMED:
                     plain_text = True
-                case failure if failure not in (FailureKind.EMPTY, FailureKind.CUT):
+                case FailureKind.EMPTY | FailureKind.CUT:
+                    continue
+                case failure:
                     raise Halt(Status.FAILED, call.ended.error, failure)
         assert call.ended
         reason = f"{self.root.name} was asked {_TRIES} times, and {call.ended.error.rstrip('.')}."

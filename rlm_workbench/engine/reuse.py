@@ -30,7 +30,8 @@ class Taken:
             for job in turn.jobs.values():
                 if not (unfinished or turn.refusals):
                     taken.add(job)
-                else:  # asking again for a sample that failed must not bring back one that did not
+                else:
+                    # If one copy of a repeated prompt failed, the others stay taken, so that its retry gets a new reply.
                     taken.add(job, only={item.digest for item in unfinished})
         return taken
 

@@ -112,7 +112,7 @@ class StopConditions:
             refs = ", ".join(map(context.ref, sorted(unseen, key=lambda span: span[0] - span[1])[:5]))
             yield Unmet(
                 f"{int(share * 1000) / 10:g}% of the scope was seen, of the {wanted:.0%} required",
-                f"The largest of {len(unseen):,} gaps: {refs}. Read them, or send them through llm_map.",
+                f"The largest of {len(unseen):,} unseen stretches: {refs}. Read them, or send them through llm_map.",
             )
 
     def _unexamined(self) -> Iterator[Unmet]:

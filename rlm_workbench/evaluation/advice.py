@@ -15,10 +15,10 @@ from rlm_workbench.engine.setup import Setup
 from rlm_workbench.errors import Error
 from rlm_workbench.evaluation.cards import card, grid, text_grid
 from rlm_workbench.evaluation.cases import context_of
-from rlm_workbench.jobs.alone import ask_alone
 from rlm_workbench.jobs.job import SubModel
 from rlm_workbench.jobs.prompt_job import PromptJob
 from rlm_workbench.jobs.shapes import json_values
+from rlm_workbench.jobs.standalone import run_standalone
 from rlm_workbench.models import Limits
 from rlm_workbench.models.keys import settings
 from rlm_workbench.views import wording
@@ -132,7 +132,7 @@ def _ask(setup: Setup, question: str, context: Context) -> tuple[rules.Work | No
     prompt = render("triage", question=question, map=Reader(context).describe(), kinds=rules.WORK)
     client = setup.sub
     most = min(_ASKING_TOKENS, client.limits.max_output or _ASKING_TOKENS)
-    result = ask_alone(PromptJob(SubModel(client, 0), [prompt], None, most), setup.settings)[0]
+    result = run_standalone(PromptJob(SubModel(client, 0), [prompt], None, most), setup.settings)[0]
     if result.failure:
         return None, f"The sub-model could not be asked, so the rules alone decided. {result.error}"
     for said in json_values(result.value):

@@ -50,7 +50,7 @@ class Job(ABC):
     kind: JobKind
     role = Role.SUB
     repeats_are_samples = False  # whether asking the same again is meant to get another reply
-    retried = frozenset({FailureKind.EMPTY, FailureKind.UNUSABLE, FailureKind.MALFORMED})
+    retryable_failures = frozenset({FailureKind.EMPTY, FailureKind.UNUSABLE, FailureKind.MALFORMED})
 
     def __init__(self, model: SubModel, question: str = "", shape: Shape | None = None) -> None:
         self.model, self.question, self.shape = model, question, shape
@@ -66,7 +66,7 @@ class Job(ABC):
         """A part's result from what a reply said of it, with its quotes checked. Raises ValueError for none."""
 
     def pack(self, parts: list[Part], calls_left: int, most: int | None = None) -> list[Batch]:
-        """The parts in batches, of no more than `most` each if that is given."""
+        """Returns the parts in batches. `most` asks a job that packs many together for no more than that in each."""
         return [[part] for part in parts]
 
     def unpack(self, reply: str, count: int) -> list[Any]:

@@ -25,7 +25,7 @@ _HEADER_WITHIN = 32_000  # characters from the start of a table's file
 
 class MapJob(Job):
     kind = JobKind.MAP
-    retried = frozenset(FailureKind) - {FailureKind.AUTH, FailureKind.CANCELLED}
+    retryable_failures = frozenset(FailureKind) - {FailureKind.AUTH, FailureKind.CANCELLED}
 
     def __init__(
         self,

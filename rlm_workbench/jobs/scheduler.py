@@ -1,4 +1,4 @@
-"""The scheduler. Every request that is not a root turn is planned, sent, read, retried or split here."""
+"""The scheduler. The requests of every job are planned, sent, read, retried and split here."""
 
 import dataclasses
 import math
@@ -34,17 +34,20 @@ class Plan:
     job: Job
     requests: list[Planned] = field(default_factory=list)
     reused: list[Part] = field(default_factory=list)  # those that an earlier reply in this run answers
-    twins: dict[Part, list[Part]] = field(default_factory=dict)  # identical parts, under the one that is asked
+    duplicates: dict[Part, list[Part]] = field(default_factory=dict)  # identical parts, under the one that is asked
 
 
 class Scheduler:
+    """Takes a job through `plan`, `start` and `run`. Between the first two, its caller may still turn it back."""
+
     def __init__(self, sender: Sender) -> None:
         self._sender, self._log, self._ledger = sender, sender.log, sender.ledger
 
     def plan(self, job: Job, taken: set[int] | None = None) -> Plan:
         """Use the replies that the run and the cache already have, and pack the rest.
 
-        Where repeats are samples, a reply serves once. `taken` holds the calls that have served, and gains those used.
+        Each repeat of a cell's own prompt needs a reply of its own. For such a job, `taken` lists the ids of the calls
+        whose replies are already in use, and this method adds to it.
         """
         return self._plan(job, [part for parts in job.parts for part in parts], taken)
 
@@ -81,43 +84,51 @@ class Scheduler:
         return None
 
     def _plan(self, job: Job, parts: list[Part], taken: set[int] | None) -> Plan:
-        plan, asked, unpacked = Plan(job), dict[str | Part, Part](), dict[int, list[Any]]()
+        plan = Plan(job)
+        to_ask: list[Part] = []
+        first_with_key: dict[str, Part] = {}
+        unpacked_replies: dict[int, list[Any]] = {}  # by call, so that each is parsed once
         for part in parts:
-            if self._reuse(job, part, taken, unpacked):
+            if self._reuse(job, part, taken, unpacked_replies):
                 plan.reused.append(part)
-            elif (first := asked.setdefault(part if job.repeats_are_samples else part.key, part)) is not part:
-                plan.twins.setdefault(first, []).append(part)
-        parts, left = list(asked.values()), self._ledger.calls_left()
-        cached = job.from_cache(parts) if parts else {}
-        for batch in job.pack([part for part in parts if part.key in cached], left):
+            elif part.key in first_with_key and not job.repeats_are_samples:
+                plan.duplicates.setdefault(first_with_key[part.key], []).append(part)
+            else:
+                first_with_key[part.key] = part
+                to_ask.append(part)
+        left = self._ledger.calls_left()
+        cached = job.from_cache(to_ask) if to_ask else {}
+        for batch in job.pack([part for part in to_ask if part.key in cached], left):
             stored = job.cached_reply([cached[part.key] for part in batch])
             plan.requests.append(Planned(batch, dataclasses.replace(job.draft(batch), stored=stored)))
-        batches = self._pack(job, [part for part in parts if part.key not in cached], left - len(plan.requests))
+        batches = self._pack(job, [part for part in to_ask if part.key not in cached], left - len(plan.requests))
         plan.requests += [Planned(batch, job.draft(batch)) for batch in batches]
         return plan
 
     def _send(self, plan: Plan, started: ev.JobStarted) -> None:
         results, job = _Results(plan, started.id, self._log), plan.job
-        results.log(plan.reused, seen=plan.reused)
+        results.journal(plan.reused, seen=plan.reused)
         self._sender.send(job.model.client, job.role, started.turn, [draft for _, draft in plan.requests], results.read)
 
     def _plan_retries(self, last: Plan) -> Plan:
-        """The next round. A part that was too long is split; others that failed go again, in batches of half the size.
+        """Returns the next round, or an empty plan if that would take more sub-calls than are left.
 
-        So one bad item ends up failing alone. A round that the sub-calls left would not see through is not begun.
+        A part that was too long is split. Others that failed go again in batches of half the size, so that one bad
+        item ends up failing alone.
         """
         job, pieces, again, largest = last.job, list[Part](), list[Part](), 1
         brought_results = any(part.has_value for batch, _ in last.requests for part in batch)
         for batch, _ in last.requests:
             for part in batch:
                 failure = part.result.failure if part.result else None
+                may_try_again = part.tries < TRIES or (brought_results and len(batch) > 1)
                 if failure in _TOO_LONG and len(batch) == 1:
-                    pieces += [piece for each in (part, *last.twins.get(part, ())) for piece in job.split(each)]
-                elif failure in job.retried and (part.tries < TRIES or (brought_results and len(batch) > 1)):
+                    pieces += [piece for each in (part, *last.duplicates.get(part, ())) for piece in job.split(each)]
+                elif failure in job.retryable_failures and may_try_again:
                     again.append(part)
                     largest = max(largest, len(batch))
         plan = self._plan(job, pieces, None)
-        plan.twins |= last.twins
+        plan.duplicates |= last.duplicates
         left = self._ledger.calls_left() - len(plan.requests)
         batches = job.pack(again, left, most=math.ceil(largest / 2))
         if len(batches) > left:
@@ -126,7 +137,7 @@ class Scheduler:
         return plan if len(batches) <= left else Plan(job)
 
     def _pack(self, job: Job, parts: list[Part], calls_left: int) -> list[Batch]:
-        """A request that a person is answering by hand goes first and unchanged, so that their paste fits it."""
+        """Returns the batches. One that a person is answering by hand comes first and unchanged, to fit their paste."""
         keys = self._sender.awaited
         by_key = {part.key: part for part in parts} if keys else {}
         if not keys or not by_key.keys() >= set(keys):
@@ -138,7 +149,10 @@ class Scheduler:
         """Give the part its result from a reply that this run has already paid for, if there is a usable one."""
         for call, position in self._log.top.replies.get(part.key, ()):
             number = call.sent.id
-            if call.ended is None or (taken is not None and (number in taken or call.sent.child != self._log.child)):
+            assert call.ended
+            # A child run that asks the same prompt as another run wants a sample of its own.
+            from_another_run = call.sent.child != self._log.child
+            if taken is not None and (number in taken or from_another_run):
                 continue
             if number not in unpacked:
                 unpacked[number] = job.unpack(call.ended.reply, len(call.sent.reuse_keys))
@@ -163,7 +177,13 @@ class _Results:
     """Reads a job's replies into results. One that lands after a pause is read too, on another thread."""
 
     def __init__(self, plan: Plan, job_id: int, log: RunLog) -> None:
-        self._job, self._requests, self._twins, self._id, self._log = plan.job, plan.requests, plan.twins, job_id, log
+        self._job, self._requests, self._duplicates, self._id, self._log = (
+            plan.job,
+            plan.requests,
+            plan.duplicates,
+            job_id,
+            log,
+        )
         self._lock = threading.Lock()
 
     def read(self, request: int, call: Call) -> None:
@@ -172,23 +192,23 @@ class _Results:
         if ended.failure is FailureKind.CANCELLED:
             return
         said = job.unpack(ended.reply, len(batch)) if ended.delivered else [None] * len(batch)
-        twins = [twin for part in batch for twin in self._twins.get(part, ())]
+        duplicates = [other for part in batch for other in self._duplicates.get(part, ())]
         with self._lock:
             for asked, answer in zip(batch, said, strict=True):
                 asked.tries += 1
-                for part in (asked, *self._twins.get(asked, ())):
+                for part in (asked, *self._duplicates.get(asked, ())):
                     if ended.failure:
                         part.result = ev.Result(part.item, failure=ended.failure, error=ended.error)
                     else:
                         part.result = _read(job, part, answer, ended.id)
-            self.log([*batch, *twins], seen=twins)
+            self.journal([*batch, *duplicates], seen=duplicates)
         usable = {part.key: answer for part, answer in zip(batch, said, strict=True) if part.has_value}
         if usable and ended.source is Source.LIVE:
             job.to_cache(ended, usable)
         if ended.delivered and not usable and batch[0].result:
             self._log.append(ev.CallUnusable(ended.id, batch[0].result.error))
 
-    def log(self, parts: list[Part], seen: list[Part]) -> None:
+    def journal(self, parts: list[Part], seen: list[Part]) -> None:
         """Journal the results of those items that these parts complete."""
         results = [result for item in dict.fromkeys(part.item for part in parts) if (result := self._job.result(item))]
         spans = merge(part.span for part in seen if part.span and part.has_value)

@@ -6,7 +6,7 @@ from rlm_workbench.models import FailureKind
 
 
 class Signal(Exception):
-    """Not a fault in the code: the loop catches each of these."""
+    """Not a fault in the code. A cell's host catches Refusal, it or the loop Limit, and the driver Halt."""
 
 
 class Halt(Signal):

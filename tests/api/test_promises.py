@@ -122,7 +122,7 @@ def play(server, seed):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(16), pytest.param(range(16, 100), marks=pytest.mark.slow)], ids=["few", "many"]
+    "seeds", [range(12), pytest.param(range(12, 100), marks=pytest.mark.slow)], ids=["few", "many"]
 )
 def test_no_answer_rests_on_a_silent_gap_and_no_reply_is_bought_again(server, seeds):
     happened = sum((play(server, seed) for seed in seeds), Counter())

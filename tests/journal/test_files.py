@@ -87,7 +87,7 @@ def test_a_follow_up_whose_parent_was_deleted_can_still_be_viewed(scripted):
     assert "And then?" in opened._repr_html_() and opened.to_markdown("a.md").exists()
 
 
-@pytest.mark.parametrize("base", ["../elsewhere.jsonl", "/etc/hostname", 5])
+@pytest.mark.parametrize("base", ["../elsewhere.jsonl", "/elsewhere.jsonl", 5])
 def test_a_journal_refers_to_nothing_outside_its_folder(base):
     header = {"format": "rlm-journal", "version": 2, "base": base, "base_events": 1}
     Path("run.jsonl").write_text(json.dumps(header) + "\n")

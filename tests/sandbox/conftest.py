@@ -47,7 +47,7 @@ def start():
         cells.sandbox.close()
 
 
-@pytest.fixture(params=["confined", "portable", "trusted"])
+@pytest.fixture(params=["confined", "portable", pytest.param("trusted", marks=pytest.mark.slow)])
 def backend(request):
     return request.param
 

@@ -65,9 +65,9 @@ class Admission:
             )
         self.check_calls(call, len(plan.requests))
         if plan.job.kind is JobKind.MAP and self.ledger.calls_left() > 0:
-            self._state_the_cost(call, plan, sum(tokens))
+            self._check_and_record_cost(call, plan, sum(tokens))
 
-    def _state_the_cost(self, call: ToolCall, plan: Plan, sent: int) -> None:
+    def _check_and_record_cost(self, call: ToolCall, plan: Plan, sent: int) -> None:
         items = sum(len(batch) for batch, _ in plan.requests)
         tokens = sent + _TOKENS_AN_ANSWER * items
         dollars = plan.job.model.client.limits.dollars(sent, _TOKENS_AN_ANSWER * items)

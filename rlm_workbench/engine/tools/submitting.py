@@ -21,7 +21,7 @@ from rlm_workbench.journal.kinds import Rule, Verdict
 from rlm_workbench.journal.state import HeatKind
 from rlm_workbench.sandbox import decode
 
-_PATIENCE = 3  # times that one rule turns an answer back before the answer is taken as partial
+_MOST_REFUSALS = 3  # times that one rule turns an answer back before the answer is taken as partial
 _AGAIN = "Then call SUBMIT again."
 
 
@@ -45,11 +45,18 @@ class Submitting:
             offer = self.answers.offer(call.turn.number, answer, given, beside["confidence"], beside["open_questions"])
         except Refusal as refusal:
             raise Refusal(refusal.rule, f"{refusal.message} {_AGAIN}") from None
-        offer, unstated, unseen = self._with_gaps(call, offer, beside["gaps"])
+        with self.log.journal.lock:
+            gaps = find_gaps(self.log.state.turns)
+        statement = _words(beside["gaps"])
+        statements = " ".join(filter(None, [statement, *self._statements_of_children()]))
+        offer = dataclasses.replace(offer, gaps=statements, missing=describe_gaps(gaps) if gaps else "")
+        cell_left_gaps = any(gap.job.turn == call.turn.number for gap in gaps)
         try:
             conditions = self.stop.unmet(offer, has_open_questions=beside["open_questions"] is not None)
-            self._turn_back(call, offer, conditions, unseen)
-            unmet = [condition.what for condition in conditions] + unstated
+            self._turn_back(call, offer, conditions, cell_left_gaps)
+            unmet = [condition.what for condition in conditions]
+            if gaps and (cell_left_gaps or not statement):  # a statement counts only for gaps that its author had seen
+                unmet.append(offer.missing)
             if self.answers.contract.stop.supported and not call.last_turn_because and not unmet:
                 self._begin_verification(offer)
                 checked = self.answers.check_claims(offer, given, call.index)
@@ -77,21 +84,6 @@ class Submitting:
             raise Refusal(Rule.SHAPE, f"The answer is {answer!r}. If the context does not hold one, say so in words.")
         return answer
 
-    def _with_gaps(self, call: ToolCall, offer: ev.Submitted, statement: Any) -> tuple[ev.Submitted, list[str], bool]:
-        """The offer with what it says of gaps; those that it leaves unexplained; and whether this very cell left any.
-
-        A statement counts only for gaps that its author had seen.
-        """
-        with self.log.journal.lock:
-            gaps = find_gaps(self.log.state.turns)
-        own = "; ".join(each.strip() for each in as_list(statement) if isinstance(each, str) and each.strip())
-        said = " ".join(filter(None, [own, *self._statements_of_children()]))
-        if not gaps:
-            return dataclasses.replace(offer, gaps=said), [], False
-        missing, unseen = describe_gaps(gaps), any(gap.job.turn == call.turn.number for gap in gaps)
-        unstated = [] if own and not unseen else [missing]
-        return dataclasses.replace(offer, gaps=said, missing=missing), unstated, unseen
-
     def _statements_of_children(self) -> list[str]:
         jobs = [job for turn in self.log.state.turns if not turn.rejected for job in turn.jobs.values()]
         names = dict.fromkeys(result.child_run for job in jobs for result in job.results.values() if result.child_run)
@@ -103,7 +95,7 @@ class Submitting:
         return sum(refusal.rule is rule for turn in self.log.state.recent for refusal in turn.refusals)
 
     def _check_inspected(self, call: ToolCall) -> None:
-        """An answer written before any output was seen is a guess, unless code computes it or the map showed all."""
+        """Refuse an answer that was typed out before any output was seen, unless the map showed all of the text."""
         applies = self.answers.contract.stop.inspect_first and call.is_bound and not call.last_turn_because
         if not applies or any(turn.ran for turn in self.log.state.turns):
             return
@@ -112,7 +104,7 @@ class Submitting:
             seen = "Here is the output that you had not yet seen." if call.printed else "Look at the context first."
             raise Refusal(Rule.INSPECT_FIRST, f"You wrote the answer before looking. {seen} {_AGAIN}")
 
-    def _turn_back(self, call: ToolCall, offer: ev.Submitted, unmet: list[Unmet], has_unseen_gaps: bool) -> None:
+    def _turn_back(self, call: ToolCall, offer: ev.Submitted, unmet: list[Unmet], cell_left_gaps: bool) -> None:
         """Raise Refusal for unmet conditions, false quotes and gaps that the model has yet to hear of."""
         state = self.log.state
         if call.last_turn_because or state.limit:
@@ -122,10 +114,10 @@ class Submitting:
         objections = {Rule.STOP: " ".join(f"The answer is not accepted: {what}. {remedy}" for what, remedy in unmet)}
         if false:
             objections[Rule.QUOTE] = f"These citations do not hold. Mend or drop them:\n{complaint(false)}\n"
-        if has_unseen_gaps and not self._times(Rule.GAPS):
+        if cell_left_gaps and not self._times(Rule.GAPS):
             objections[Rule.GAPS] = "The answer is not accepted: this cell left gaps, of which you had yet to hear."
         rules = [rule for rule, words in objections.items() if words]
-        if rules and self._times(rules[0]) < _PATIENCE:
+        if rules and self._times(rules[0]) < _MOST_REFUSALS:
             raise Refusal(rules[0], " ".join([*(objections[rule] for rule in rules), _AGAIN]))
 
     def _begin_verification(self, offer: ev.Submitted) -> None:
@@ -141,7 +133,7 @@ class Submitting:
         heard = {(c.claim, c.verdict) for earlier in self.log.state.submissions for c in earlier.citations}
         doubted = [c for c in offer.citations if c.verdict not in (None, Verdict.SUPPORTED)]
         disputed = {c.claim: c for c in doubted if (c.claim, c.verdict) not in heard}
-        if not disputed or self._times(Rule.VERIFICATION) >= _PATIENCE - 1:
+        if not disputed or self._times(Rule.VERIFICATION) >= _MOST_REFUSALS - 1:
             return
         lines = [
             f"- {c.claim!r} is {c.verdict} by the cited text: {c.problem}\nAround {c.ref}:\n"
@@ -153,6 +145,11 @@ class Submitting:
         )
         heading = f"A checker disputes {len(disputed)} of your claims."
         raise Refusal(Rule.VERIFICATION, "\n".join([heading, *lines, advice, _AGAIN]))
+
+
+def _words(given: Any) -> str:
+    """The text of a statement, which may have come as a list. Anything else says nothing."""
+    return "; ".join(each.strip() for each in as_list(given) if isinstance(each, str) and each.strip())
 
 
 def _take_extras(values: tuple[Any, ...], named: dict[str, Any], fields: list[str]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from rlm_workbench.journal.journal import Journal, RunLog
 from rlm_workbench.models import FailureKind
 
 
-def ask_alone(job: Job, settings: ev.Settings) -> list[ev.Result]:
+def run_standalone(job: Job, settings: ev.Settings) -> list[ev.Result]:
     """A result for each item, under the default budget. What would stop a run is the failure of the items left."""
     settings = dataclasses.replace(settings, budget=Budget())
     journal = Journal.begin(ev.Started(id="", created="", question=job.question, settings=settings, size=0, map=""))
