@@ -22,7 +22,7 @@ from rlm_workbench.sandbox import guidance
 OUTPUT_CHARS = 20_000
 HISTORY_CHARS = 72_000
 _HOW_TO_CLOSE_GAPS = (
-    "Ask the same again. Or deal with them in another way, and say how in "
+    "If the cause may pass, ask the same again. Or deal with them in another way, and say how in "
     'SUBMIT(..., gaps="..."), which the user sees. Otherwise the answer is partial.'
 )
 _FEW_CALLS = 40  # under a budget of so few, the model is always told exactly how many are left

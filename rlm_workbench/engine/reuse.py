@@ -31,7 +31,7 @@ class Taken:
                 if not (unfinished or turn.refusals):
                     taken.add(job)
                 else:
-                    # If one copy of a repeated prompt failed, the others stay taken, so that its retry gets a new reply.
+                    # If one copy of a repeated prompt failed, the others stay taken, so its retry gets a new reply.
                     taken.add(job, only={item.digest for item in unfinished})
         return taken
 
