@@ -259,9 +259,11 @@ class Run(Results):
         options = dataclasses.replace(self._changed(changes), pool=changes.get("pool"))
         if question:
             options = dataclasses.replace(options, answer_type=changes.get("answer_type"))
-        if turn == len(self.journal.state.turns) and self.status != Status.RUNNING:
+        if (question or turn == len(self.journal.state.turns)) and self.status != Status.RUNNING:
             parent.await_stragglers()
         journal = self.journal.copy_through(turn)
+        if question:  # it leaves an unfinished cell behind, but not what that cell has paid for
+            journal.adopt_replies(self.journal)
         if not question and journal.state.question != self.question:  # forked from before its own question was asked
             question = self.question
         journal.append(ev.Forked(*new_identity(), question))

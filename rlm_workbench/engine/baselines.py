@@ -20,7 +20,7 @@ from rlm_workbench.jobs.shapes import Shape, json_values
 from rlm_workbench.jobs.signals import Halt, Limit, Refusal
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.digest import digest
-from rlm_workbench.journal.kinds import Rule, Status, Strategy
+from rlm_workbench.journal.kinds import Role, Rule, Status, Strategy
 from rlm_workbench.models import Client, FailureKind, Message
 
 RETRIEVED_CHUNKS = 10
@@ -70,7 +70,7 @@ class Baseline:
         draft = self._draft(self._passages())
         for _ in range(_TRIES):
             try:
-                ended = self._ask(draft)
+                ended = self._reply_awaiting_checks(draft) or self._ask(draft)
                 if ended.failure:
                     problem = ended.error
                     continue
@@ -83,6 +83,15 @@ class Baseline:
                 messages = [*draft.messages, reply, user_message(problem)]
                 draft = dataclasses.replace(draft, messages=messages, identity=digest(draft.identity))
         raise Halt(Status.FAILED, f"No usable answer in {_TRIES} requests: {problem}")
+
+    def _reply_awaiting_checks(self, draft: Draft) -> ev.CallEnded | None:
+        """The last reply, if it is to this request and the checker has yet to get through its claims."""
+        state = self.sender.log.state
+        if not state.turns or state.turns[-1].refusals or not state.root_calls:
+            return None
+        unchecked = any(job.unfinished_items() for job in state.turns[-1].jobs.values())
+        was_asked = any(call.sent.key == digest(Role.ROOT, draft.messages) for call in state.root_calls[-_TRIES:])
+        return state.root_calls[-1].ended if unchecked and was_asked and state.root_calls[-1].delivered else None
 
     def _ask(self, draft: Draft) -> ev.CallEnded:
         """The reply, which is journalled as a turn; or a failure that asking again may mend."""

@@ -13,7 +13,7 @@ from rlm_workbench.engine.garbage_collection import full_collections_put_off
 from rlm_workbench.engine.reuse import Taken
 from rlm_workbench.engine.rules import Rules
 from rlm_workbench.engine.setup import ContextView
-from rlm_workbench.engine.syntax import ranges_over
+from rlm_workbench.engine.syntax import asks_in_a_loop, ranges_over
 from rlm_workbench.engine.tools.call import Tool, ToolCall, ToolKind
 from rlm_workbench.errors import Error
 from rlm_workbench.jobs.sender import Sender
@@ -95,6 +95,8 @@ class Cell:
         if outcome.killed:
             remarks.append("What this cell set is lost. The variables of earlier cells are still there.")
         tables = [name for name, value in variables.items() if hasattr(value, "columns")]
+        stopped = bool(self._overran) or outcome.timed_out or outcome.killed
+        jobs = sum(index < self._count for index in turn.jobs)
         return ev.CellRan(
             turn=turn.number,
             output=output,
@@ -103,6 +105,7 @@ class Cell:
             killed=outcome.killed,
             computed=not outcome.error and ranges_over(turn.code or "", variables, tables),
             digest=digest(outcome.output),
+            loop_cut=stopped and (jobs > 1 or (jobs == 1 and asks_in_a_loop(turn.code or ""))),
             tool_calls=self._count,
         )
 

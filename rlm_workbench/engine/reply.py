@@ -80,13 +80,16 @@ def _first_cell(text: str) -> _Block | None:
 
 
 def _end_of_draft(text: str, cell: _Block) -> int | None:
-    """Where the thinking ends, if the cell stands inside thinking that began after some prose."""
+    """Where the thinking ends, if the cell is only a draft inside it."""
+    closing = reasoning.CLOSING.search(text, cell.end if cell.closed else cell.start)
+    if closing and _first_cell(text[closing.end() :]):
+        return closing.end()
     openings = list(reasoning.OPENING.finditer(text, 0, cell.start))
     if not openings or reasoning.CLOSING.search(text, openings[-1].end(), cell.start):
         return None
-    if closing := reasoning.CLOSING.search(text, cell.end if cell.closed else cell.start):
-        return closing.end()
-    return None if reasoning.is_mentioned(openings[-1]) else len(text)
+    if reasoning.is_mentioned(openings[-1]) and (closing is None or reasoning.is_mentioned(closing)):
+        return None
+    return closing.end() if closing else len(text)
 
 
 @functools.lru_cache(maxsize=64)

@@ -1,8 +1,9 @@
-"""What a cell's code shows about how it came by its answer."""
+"""What a cell's code shows about how it works and how it came by its answer."""
 
 import ast
 from collections.abc import Collection
 
+from rlm_workbench.contracts import ACTIONS
 from rlm_workbench.engine.reply import syntax_tree
 
 BESIDE_THE_ANSWER = ("citations", "confidence", "open_questions", "gaps")  # in a call of SUBMIT
@@ -29,6 +30,20 @@ def answer_is_typed_out(code: str) -> bool:
 
 def _is_literal(node: ast.expr) -> bool:
     return not any(isinstance(inner, ast.Name) for inner in ast.walk(node))
+
+
+def asks_in_a_loop(code: str) -> bool:
+    """Whether the body of a loop, a comprehension or a function in the cell makes a sub-call."""
+    bodies: list[ast.AST] = []
+    for node in ast.walk(syntax_tree(code) or ast.Module([], [])):
+        if isinstance(node, ast.For | ast.While | ast.FunctionDef):
+            bodies += node.body
+        elif isinstance(node, ast.ListComp | ast.SetComp | ast.GeneratorExp):
+            bodies.append(node.elt)
+        elif isinstance(node, ast.DictComp):
+            bodies.append(node.value)
+    names = (node.id for body in bodies for node in ast.walk(body) if isinstance(node, ast.Name))
+    return any(name in ACTIONS["sub_call"] for name in names)
 
 
 def ranges_over(code: str, variables: Collection[str], tables: Collection[str]) -> bool:

@@ -44,7 +44,9 @@ class MapJob(Job):
         self._shows_documents = len(self._context.corpus.parts) > 1
         self._question_keys: dict[tuple[str, str], str] = {}  # by document and header
         for index, item in enumerate(items):
-            self.items.append(ev.JobItem(item.ref, item.span, "" if item.span else digest(item.text)))
+            self.items.append(
+                ev.JobItem(item.ref, item.span, "" if item.span and item.is_verbatim else digest(item.text))
+            )
             self.parts.append(self._cut(index, item.text, item.span, self._largest))
 
     def pack(self, parts: list[Part], calls_left: int, most: int | None = None) -> list[Batch]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rlm_workbench.context import Context, Item, Span, check_quote, find_refs, intersect
+from rlm_workbench.context import Context, Item, Span, check_quote, find_refs, intersect, size
 from rlm_workbench.errors import Error
 from rlm_workbench.jobs.prompts import shortened
 from rlm_workbench.jobs.shapes import as_plain_data
@@ -18,6 +18,7 @@ MOST_CITATIONS = 1000
 _MOST_PROSE_REFS = 200
 _MOST_FALSE_FIELDS = 200  # each is looked for everywhere, which is slow; so many already condemn an answer
 _COMPLAINTS = 8
+_PAGE_CHARS = 6000  # a search shows a few lines under the ref of their whole page
 _QUOTED = r'["“«]([^"“”«»\n]{12,600})["”»]'
 _QUOTE_FIELD = re.compile(r"(?:^|[\W_])(?:quot(?:e|ation)s?|excerpts?|verbatim)(?:[\W_]?(?:text|\d+))?$", re.I)
 _NO_QUOTE = re.compile(r"\W*(?:n/?a|none|null|nan)?\W*", re.I)
@@ -54,7 +55,9 @@ class QuoteChecker:
         return Citation(found.ref or ref, found.quote, found.verified, found.span, claim, problem=found.problem)
 
     def in_item(self, item: Item, quote: str) -> Citation:
-        """Check a quote that must stand in this item. Text that is not the context's may quote any of it."""
+        """Check a quote that must stand in this item, and in the source even if the item is a cell's own text."""
+        if item.span is None and not (item.text.strip() and check_quote(Context(item.text), quote).verified):
+            return Citation(item.ref, quote, verified=False, problem="it is not in this item")
         found = check_quote(self.context, quote, item.ref if item.span else None, anywhere=item.span is None)
         if item.span and found.span and not intersect([found.span], [item.span]):
             return Citation(item.ref, quote, verified=False, problem="it is not in this item")
@@ -63,6 +66,8 @@ class QuoteChecker:
     def in_answer(self, answer: Any, cited: list[Citation], quote_fields: Collection[str] = ()) -> list[Citation]:
         """The quotes and refs inside an answer that `cited` does not already hold, checked."""
         data = as_plain_data(answer)
+        if hasattr(answer, "to_frame"):  # a Series, whose name is that of a column
+            data = {answer.name: data}
         covered = [citation.span for citation in cited if citation.verified and citation.span]
         known = {(citation.ref, citation.quote) for citation in cited}
         in_fields = [each for each in self._in_fields(data, quote_fields) if (each.ref, each.quote) not in known]
@@ -99,13 +104,15 @@ class QuoteChecker:
         return found
 
     def _pointer(self, ref: str, span: Span | None, claim: str = "") -> Citation:
-        """A ref with no quote holds only if it names a place that a model saw."""
+        """A ref with no quote holds only if it names a place that a model saw: most of it, if it is long."""
         if span is None:
             return Citation(ref, "", verified=False, claim=claim, problem="it names no place in the context")
         with self.journal.lock:
             seen = self.journal.state.spans(*SEEN)
-        if not intersect([span], seen):
-            return Citation(ref, "", verified=False, span=span, claim=claim, problem="nobody has read that place")
+        read, length = size(intersect([span], seen)), span[1] - span[0]
+        if not read or length - read > max(_PAGE_CHARS, read):
+            problem = "nobody has read most of that place" if read else "nobody has read that place"
+            return Citation(ref, "", verified=False, span=span, claim=claim, problem=problem)
         return Citation(self.context.ref(span), "", verified=True, span=span, claim=claim)
 
 
@@ -123,12 +130,26 @@ def quoted_fields(data: Any, also: Collection[str] = ()) -> Iterator[Quoted]:
     elif isinstance(data, dict):
         for name, value in data.items():
             if is_quote_field(name) or name in also:
-                refs = [data[field] for field in _REF_FIELDS if isinstance(data.get(field), str)]
-                for entry in value if isinstance(value, list) else [value]:
-                    if isinstance(entry, str) and not _NO_QUOTE.fullmatch(entry):
-                        yield Quoted(entry, refs)
-            if isinstance(value, dict | list):
+                yield from _quotes_in(value, _refs_in(data))
+            elif isinstance(value, dict | list):
                 yield from quoted_fields(value, also)
+
+
+def _quotes_in(value: Any, refs: list[str]) -> Iterator[Quoted]:
+    """The quotes in a quote field: a text, a record with a `quote` or a `text`, or any collection of those."""
+    if isinstance(value, str) and not _NO_QUOTE.fullmatch(value):
+        yield Quoted(value, refs)
+    elif isinstance(value, list):
+        for entry in value:
+            yield from _quotes_in(entry, refs)
+    elif isinstance(value, dict):
+        named = [inner for name, inner in value.items() if name == "text" or is_quote_field(name)]
+        others = [inner for name, inner in value.items() if name not in _REF_FIELDS]
+        yield from _quotes_in(named or others, _refs_in(value) + refs)
+
+
+def _refs_in(record: dict[Any, Any]) -> list[str]:
+    return [record[field] for field in _REF_FIELDS if isinstance(record.get(field), str)]
 
 
 def complaint(citations: list[Citation]) -> str:

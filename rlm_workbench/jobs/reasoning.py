@@ -12,7 +12,7 @@ CLOSING = re.compile(
     rf"</{_TAG}>|\[/THINK\]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>|<\|end\|>(?=<\|start\|>)|<channel\|>", re.I
 )
 _REPLY_OPENING = re.compile(r"(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>")
-_MID_SENTENCE = re.compile(r"""(?:[^.!?\s][ \t]+|[(\['"“‘]|(?<!`)`)\Z""")
+_SENTENCE_END = re.compile(r"[.!?。！？][\"')”]?(?P<space>[ \t]*)\Z")
 _SENTENCE_GOES_ON = re.compile(r"""[.,;:)\]'”’]|`(?!``)|\s*\Z""")
 
 
@@ -36,8 +36,16 @@ def is_mentioned(mark: re.Match[str]) -> bool:
     """Whether a mark is part of what is said: in mid-sentence, in a quotation or JSON string, or in a code block."""
     before, after = mark.string[: mark.start()], mark.string[mark.end() :]
     line = before.rpartition("\n")[2]
-    if _MID_SENTENCE.search(line) or (line.strip() and _SENTENCE_GOES_ON.match(after)):
-        return True
-    in_quotes = line.replace('\\"', "").count('"') % 2 == 1
+    in_quotes = line.replace('\\"', "").count('"') % 2 == 1 and '"' in after.partition("\n")[0]
     in_fence = before.count("```") % 2 == 1 and after.count("```") % 2 == 1
-    return in_quotes or in_fence
+    if in_quotes or in_fence:
+        return True
+    if not line.strip() or line.endswith("```"):
+        return False
+    if _SENTENCE_GOES_ON.match(after):
+        return True
+    if end := _SENTENCE_END.search(line):
+        return bool(end["space"] and re.match(r" +[a-z]", after))  # as after "e.g."
+    ends_a_word = line[-1].isascii() and line[-1].isalnum()
+    ends_its_line = after.startswith("\n") and not line[-1].isspace()
+    return not (ends_a_word or ends_its_line)

@@ -13,6 +13,7 @@ from rlm_workbench.jobs.signals import Halt, Limit
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.calls import Call
 from rlm_workbench.journal.journal import RunLog
+from rlm_workbench.journal.kinds import Status
 from rlm_workbench.journal.state import next_id
 from rlm_workbench.journal.turns import JobRecord
 from rlm_workbench.models import FailureKind, Source
@@ -150,9 +151,7 @@ class Scheduler:
         for call, position in self._log.top.replies.get(part.key, ()):
             number = call.sent.id
             assert call.ended
-            # A child run that asks the same prompt as another run wants a sample of its own.
-            from_another_run = call.sent.child != self._log.child
-            if taken is not None and (number in taken or from_another_run):
+            if taken is not None and (number in taken or self._serves_another_run(call)):
                 continue
             if number not in unpacked:
                 unpacked[number] = job.unpack(call.ended.reply, len(call.sent.reuse_keys))
@@ -163,6 +162,13 @@ class Scheduler:
                 return True
         part.result = None
         return False
+
+    def _serves_another_run(self, call: Call) -> bool:
+        """Whether a parent, child or sibling run has this sample. A child that ended with no answer gives its up."""
+        if call.sent.child == self._log.child:
+            return False
+        owner = self._log.top.children.get(call.sent.child)
+        return owner is None or owner.status not in (Status.PARTIAL, Status.FAILED)
 
 
 def start_job(log: RunLog, started: ev.JobStarted) -> JobRecord:

@@ -185,12 +185,20 @@ def _complaint(path: Iterable[Any], message: str) -> str:
 
 
 def _optional_fields(schema: Any) -> Any:
-    if not isinstance(schema, dict) or not isinstance(schema.get("properties"), dict):
+    """The schema with every field of every object in it optional, and allowed to be null."""
+    if not isinstance(schema, dict):
         return schema
-    fields = {
-        name: {"anyOf": [_optional_fields(each), {"type": "null"}]} for name, each in schema["properties"].items()
-    }
-    return {key: value for key, value in schema.items() if key != "required"} | {"properties": fields}
+    relaxed: dict[str, Any] = {}
+    for key, inner in schema.items():
+        if key == "properties":
+            relaxed[key] = {name: {"anyOf": [_optional_fields(each), {"type": "null"}]} for name, each in inner.items()}
+        elif key in ("$defs", "definitions"):
+            relaxed[key] = {name: _optional_fields(each) for name, each in inner.items()}
+        elif key in ("anyOf", "allOf"):
+            relaxed[key] = [_optional_fields(each) for each in inner]
+        elif key != "required":
+            relaxed[key] = _optional_fields(inner) if key == "items" else inner
+    return relaxed
 
 
 def _is_numbered(table: Any) -> bool:
@@ -225,6 +233,8 @@ def _is_field(name: Any, value: Any) -> bool:
     """Whether this member of a dict gives a field its type, which no member of a JSON schema does."""
     if isinstance(value, type | types.GenericAlias | types.UnionType):
         return True
+    if name in ("properties", "$defs"):
+        return not isinstance(value, dict)
     if name == "type" and isinstance(value, list):
         return not all(kind in _JSON_NAMES for kind in value)
     is_type_name = isinstance(value, str) and re.split(r"[\[ ]", value)[0] in (*_JSON_TYPES, *_JSON_NAMES)

@@ -39,7 +39,7 @@ class Citation:
 
 
 class JobItem(NamedTuple):
-    """One thing that a job asks about. It is known by its span, or by a `digest` if it is not the context's text."""
+    """One thing that a job asks about. It is known by its span, and by a `digest` unless it is just the text there."""
 
     ref: str
     span: Span | None = None
@@ -287,6 +287,7 @@ class CellRan(Event):
     killed: bool = False
     computed: bool = False  # its code ranged over the whole context
     digest: str = ""  # of the whole output, to tell whether a replay differs
+    loop_cut: bool = False  # a time limit or a kill stopped it in a loop of jobs
     tool_calls: int | None = None  # how many it made; any beyond these were made by a cell that it replaced
 
 

@@ -33,6 +33,8 @@ def find_gaps(turns: list[Turn]) -> list[Gap]:
             elif job.started.kind is not JobKind.CLAIMS:
                 gaps.pop(calls.get(index), None)  # the very same call says what the unknown one's items were
                 _update(gaps, job)
+        if turn.ran and turn.ran.loop_cut and turn.jobs:
+            _add_rest_of_loop(gaps, turn.jobs[max(turn.jobs)].started)
     return [gap for same in gaps.values() for gap in same]
 
 
@@ -41,10 +43,10 @@ def _update(gaps: dict[Hashable, list[Gap]], job: JobRecord) -> None:
     started, unfinished = job.started, set(job.unfinished_items())
     if not gaps and not unfinished:
         return
-    question = digest(started.kind, started.question, started.schema)
+    question = _question(started)
     left: dict[Hashable, list[Gap]] = {}
     for index, item in enumerate(started.items):
-        key: Hashable = (question, item.span or item.digest)
+        key: Hashable = (question, item.span, item.digest)
         if index in unfinished:
             left.setdefault(key, []).append(Gap(started, item))
         elif gaps.get(key):
@@ -52,6 +54,18 @@ def _update(gaps: dict[Hashable, list[Gap]], job: JobRecord) -> None:
     for key, own in left.items():
         earlier = gaps.setdefault(key, [])
         earlier += own[len(earlier) :]
+
+
+def _add_rest_of_loop(gaps: dict[Hashable, list[Gap]], last: ev.JobStarted) -> None:
+    """Add a gap for what a stopped loop had yet to ask. It goes by the last item, which a second try asks again."""
+    if last.items and last.kind is not JobKind.CLAIMS:
+        item = last.items[-1]
+        rest = item._replace(ref="the rest of a loop that was stopped")
+        gaps[_question(last), item.span, item.digest] = [Gap(last, rest)]
+
+
+def _question(job: ev.JobStarted) -> str:
+    return digest(job.kind, job.question, job.schema)
 
 
 def describe_gaps(gaps: list[Gap]) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.lines import redacted
-from rlm_workbench.journal.state import State
+from rlm_workbench.journal.state import State, next_id
 from rlm_workbench.journal.writing import Base, JournalFile, whole_text
 
 
@@ -90,6 +90,17 @@ class Journal:
         copy = Journal(kept, Base(base.path, min(base.events, shared)) if base and base.events else None)
         copy.close_open_calls()
         return copy
+
+    def adopt_replies(self, other: "Journal") -> None:
+        """Add the sub-calls that were paid for only in another copy of the run, so that they are not sent again."""
+        state = self.state
+        known = {(call.sent.key, call.sent.sample, call.ended.reply) for call in state.calls.values() if call.ended}
+        for call in list(other.state.calls.values()):
+            sent, ended = call.sent, call.ended
+            if ended and ended.delivered and sent.reuse_keys and (sent.key, sent.sample, ended.reply) not in known:
+                number = next_id(state.calls)
+                self.append(dataclasses.replace(sent, id=number, turn=min(call.turn, len(state.turns))))
+                self.append(dataclasses.replace(ended, id=number, began=None))
 
     def close_open_calls(self) -> None:
         """Cancel the requests in flight, for a copy of a journal: their replies will never land in it."""

@@ -1,7 +1,6 @@
 """The runs in a folder. A run has a file for each kernel that took it up, and its id leads to the work of them all."""
 
 import contextlib
-import dataclasses
 import json
 import mmap
 from collections import defaultdict
@@ -11,9 +10,8 @@ from typing import Any, NamedTuple
 
 from rlm_workbench.errors import Error
 from rlm_workbench.journal.journal import Journal
-from rlm_workbench.journal.kinds import Role, Status
+from rlm_workbench.journal.kinds import Status
 from rlm_workbench.journal.reading import read_header, read_journal
-from rlm_workbench.journal.state import next_id
 
 UNREADABLE = "unreadable"
 
@@ -26,6 +24,8 @@ class Summary(NamedTuple):
     turns: int
     path: Path
     seconds: float = 0.0
+    events: int = 0  # unknown in format 1
+    base: tuple[str, int] | None = None  # the file that it goes on from, and after how many of its events
 
 
 def files_by_run(folder: Path) -> dict[str, list[Path]]:
@@ -37,14 +37,21 @@ def files_by_run(folder: Path) -> dict[str, list[Path]]:
 
 
 def furthest(files: list[Path]) -> Summary:
-    """The file in which a run got furthest, which need not be the newest."""
+    """The file in which a run got furthest, which need not be the newest.
+
+    An answer comes first; then a partial one, unless another file goes on from it; then the number of turns.
+    """
+    summaries = [_summary(path) for path in files]
+    continued = {summary.base for summary in summaries}
 
     def progress(summary: Summary) -> tuple[object, ...]:
         readable, answered = summary.status != UNREADABLE, summary.status == Status.ANSWERED
         changed = summary.path.stat().st_mtime_ns if readable else 0
-        return readable, answered, summary.turns, summary.status == Status.PARTIAL, summary.seconds, changed
+        is_last_word = summary.events > 0 and (summary.path.name, summary.events) not in continued
+        partial = summary.status == Status.PARTIAL
+        return readable, answered, partial and is_last_word, summary.turns, partial, summary.seconds, changed
 
-    return max(map(_summary, files), key=progress)
+    return max(summaries, key=progress)
 
 
 def read_run(files: list[Path]) -> Journal:
@@ -53,19 +60,8 @@ def read_run(files: list[Path]) -> Journal:
     for path in files:
         if path not in wholly_read:
             with contextlib.suppress(Error):  # a file that was begun on a full disk may hold nothing
-                _adopt_replies(journal, read_journal(path).journal)
+                journal.adopt_replies(read_journal(path).journal)
     return journal
-
-
-def _adopt_replies(journal: Journal, other: Journal) -> None:
-    state = journal.state
-    known = {(call.sent.key, call.ended.reply) for call in state.calls.values() if call.ended}
-    for call in other.state.calls.values():
-        sent, ended = call.sent, call.ended
-        if ended and ended.delivered and sent.role is not Role.ROOT and (sent.key, ended.reply) not in known:
-            number = next_id(state.calls)
-            journal.append(dataclasses.replace(sent, id=number, turn=min(call.turn, len(state.turns))))
-            journal.append(dataclasses.replace(ended, id=number, began=None))
 
 
 def _summary(path: Path) -> Summary:
@@ -94,7 +90,17 @@ def _scan(data: mmap.mmap, header: dict[str, Any], path: Path) -> Summary:
     _, cell = next(_from_the_end(data, "CellStarted", after=proposed_at), (0, proposed))
     _, last = next(_from_the_end(data, ""), (0, {}))
     turns, seconds = int(cell.get("turn", header.get("turns", 0))), float(last.get("at", 0))
-    return Summary(header["id"], header["created"], str(status), header["question"], turns, path, seconds)
+    return Summary(
+        id=header["id"],
+        created=header["created"],
+        status=str(status),
+        question=header["question"],
+        turns=turns,
+        path=path,
+        seconds=seconds,
+        events=int(last.get("n", -1)) + 1,
+        base=(header["base"], header["base_events"]) if "base" in header else None,
+    )
 
 
 def _from_the_end(data: mmap.mmap, name: str, after: int = 0) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -42,7 +42,11 @@ def read_journal(path: Path) -> Opened:
             problems.append(f"Its earlier part was in {base}, which is gone.")
             break
         visited.add(base)
-        file = _read_file(base)
+        try:
+            file = _read_file(base)
+        except Error:
+            problems.append(f"Its earlier part is in {base}, which cannot be read.")
+            break
         problems += _damage(file)
         numbered |= {number: event for number, event in file.events.items() if number < wanted}
         if max(file.events, default=0) < wanted:

@@ -21,6 +21,7 @@ _SECRET_NAME = re.compile(
 )
 # Such a name may as well hold a tokenizer's marker or a file's path, so its value decides.
 _DOUBTFUL_NAME = re.compile(r"(^|[-_])(token|credentials)$", re.IGNORECASE)
+_MARKER_NAME = re.compile(r"(^|[-_])(pad|eos|bos|eot|unk|sep|cls|mask|stop)[-_]token$", re.IGNORECASE)
 _RANDOM_RUN = re.compile(r"[A-Za-z0-9]{20}|(?=[A-Za-z]*[0-9])(?=[0-9]*[A-Za-z])[A-Za-z0-9]{8}")
 _PASSWORD_IN_URL = re.compile(r"(?<=://)[^/@\s:]*:([^/@\s]+)@")
 
@@ -72,7 +73,7 @@ def _is_credential(name: str, value: object) -> bool:
         return False
     if _SECRET_NAME.search(name):
         return True
-    if not _DOUBTFUL_NAME.search(name):
+    if not _DOUBTFUL_NAME.search(name) or _MARKER_NAME.search(name):
         return False
     return not isinstance(value, str) or (bool(_RANDOM_RUN.search(value)) and not value.startswith(("/", "~", "<")))
 

@@ -140,7 +140,7 @@ class WorkerSandbox:
             if kind == "output":
                 cell.first_output = (cell.first_output + _field(message, "text", str))[:KEPT_OUTPUT]
             elif kind == "done":
-                return self._outcome(message)
+                return self._outcome(message, overdue=not cell.ended and time.monotonic() >= deadline)
             elif kind == "call" and not cell.ended and (left := deadline - time.monotonic()) > -_GRACE:
                 self._answer(self._call(message), cell, host, left)
                 deadline = time.monotonic() + (0 if cell.ended else left)
@@ -168,7 +168,7 @@ class WorkerSandbox:
             raise _Lost
         return Call(name, tuple(args), kwargs, _field(message, "printed", bool), self._slices(message))
 
-    def _outcome(self, message: dict[str, Any]) -> Outcome:
+    def _outcome(self, message: dict[str, Any], overdue: bool) -> Outcome:
         restored, used = _field(message, "restored", list), _field(message, "used", list)
         return Outcome(
             output=_field(message, "output", str)[: 2 * KEPT_OUTPUT],
@@ -176,6 +176,7 @@ class WorkerSandbox:
             restored=sorted(name for name in self._variables | self._tools if name in restored),
             slices=self._slices(message),
             used={name for name in self._variables if name in used},
+            timed_out=overdue and bool(message["error"]),
             omitted=max(0, _field(message, "omitted", int)),
         )
 

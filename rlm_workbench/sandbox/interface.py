@@ -52,6 +52,7 @@ class Outcome:
     restored: list[str] = field(default_factory=list)  # given names that the cell changed, and that were put back
     slices: list[Slice] = field(default_factory=list)  # those taken since the cell's last call
     used: set[str] = field(default_factory=set)  # the given variables that the cell's code mentions
+    timed_out: bool = False  # it was stopped at its time limit, and kept its variables
     omitted: int = 0  # characters dropped from the exact middle of `output`
 
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rlm_workbench.context import Span
@@ -55,38 +58,38 @@ def items_table(state: State, units: list[Unit] | None) -> pd.DataFrame:
 
 def _rows(units: list[Unit], jobs: list[JobRecord], notes: list[NoteAdded]) -> list[_Row]:
     """One question's rows, in the context's order. Texts that are not the context's come last."""
-    asked, texts = _asked(units, jobs)
-    if notes:
-        for span, (finding, basis) in zip(list(asked), standings(list(asked), jobs, notes), strict=True):
-            if basis == BY_NOTE:
-                value = asked[span].value if asked[span].status is finding else None
-                asked[span] = asked[span]._replace(status=finding, basis=basis, value=value)
-    refs = {row.ref for row in asked.values()}
+    asked = _asked(units, jobs)
+    placed = [index for index, row in enumerate(asked) if row.span] if notes else []
+    overruling = standings([asked[index].span or (0, 0) for index in placed], jobs, notes) if placed else []
+    for index, (finding, basis) in zip(placed, overruling, strict=True):
+        if basis == BY_NOTE:
+            value = asked[index].value if asked[index].status is finding else None
+            asked[index] = asked[index]._replace(status=finding, basis=basis, value=value)
+    refs = {row.ref for row in asked}
     others = [unit for unit in units if unit.ref not in refs]
     standing = zip(others, standings([unit.span for unit in others], jobs, notes), strict=True)
     # What llm_map settled through smaller or larger items has their rows already.
     rest = [_Row(unit.span, unit.ref, finding, basis) for unit, (finding, basis) in standing if basis != BY_MAP]
-    return sorted([*asked.values(), *rest], key=lambda row: row.span or (0, 0)) + texts
+    return sorted([*asked, *rest], key=lambda row: row.span or (math.inf,))
 
 
-def _asked(units: list[Unit], jobs: list[JobRecord]) -> tuple[dict[Span, _Row], list[_Row]]:
-    """The latest result of each item: by span for the context's, and in a list for other texts."""
+def _asked(units: list[Unit], jobs: list[JobRecord]) -> list[_Row]:
+    """A row for each item, with its latest result. An item that is a whole unit goes by the unit's ref."""
     starting = {unit.span[0]: unit for unit in units}
-    placed, texts = dict[Span, _Row](), dict[tuple[str, int], _Row]()
+    rows: dict[Hashable, _Row] = {}
     for job in jobs:
-        repeats: dict[str, int] = {}
+        repeats: Counter[Hashable] = Counter()  # identical texts in one job are different items
         for index, (ref, span, text) in enumerate(job.started.items):
-            row = _Row(span, ref, job.finding(index))
-            if row.status is not Finding.UNEXAMINED:
-                row = row._replace(basis=BY_MAP, value=job.results[index].value)
-            if span is None:
-                repeats[text] = repeats.get(text, 0) + 1
-                if row.basis or (text, repeats[text]) not in texts:
-                    texts[text, repeats[text]] = row
-            elif row.basis or span not in placed:
-                unit = starting.get(span[0])
-                is_whole_unit = (
-                    unit and WHOLE * (unit.span[1] - span[0]) <= span[1] - span[0] and span[1] <= unit.span[1]
-                )
-                placed[span] = row._replace(ref=unit.ref) if unit and is_whole_unit else row
-    return placed, list(texts.values())
+            if span and (unit := starting.get(span[0])) and _is_all_of(span, unit.span):
+                ref = unit.ref
+            repeats[span, text] += 1
+            key = span, text, repeats[span, text]
+            if job.finding(index) is Finding.UNEXAMINED:
+                rows.setdefault(key, _Row(span, ref, Finding.UNEXAMINED))
+            else:
+                rows[key] = _Row(span, ref, job.finding(index), BY_MAP, job.results[index].value)
+    return list(rows.values())
+
+
+def _is_all_of(span: Span, unit: Span) -> bool:
+    return span[1] <= unit[1] and span[1] - span[0] >= WHOLE * (unit[1] - unit[0])

@@ -150,3 +150,10 @@ def test_auto_takes_the_loop_for_a_contract_that_one_prompt_cannot_meet():
         return run.journal.state.settings.strategy
 
     assert (chosen(evidence=1), chosen(examined=True)) == ("plain", "rlm")
+
+
+def test_a_baseline_whose_checker_failed_goes_on_without_sending_the_context_again(ask, server):
+    said = json.dumps({"answer": "12", "citations": [{"quote": FARE, "claim": "It costs 12."}]})
+    run = ask("plain", [said, Scripted("no", status=400), "supported"], contract=rlm.Contract(stop={"supported": True}))
+    assert run.status == "partial" and run.finish().answer == "12"
+    assert sum("Berth 7" in received.prompt for received in server.requests) == 1

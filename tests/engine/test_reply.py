@@ -35,6 +35,7 @@ NESTED = 'prompt = """Fix this:\n```python\nx = 1\n```\n"""\nprint(prompt)'
         "Let me plan [THINK]\n```python\ndraft()\n```\n[/THINK]\n```python\nprint(1)\n```",
         "Fine.\n<thinking>\n```python\ndraft()\n```\n</thinking>\n```python\nprint(1)\n```",
         "◁think▷```python\ndraft()\n```◁/think▷```python\nprint(1)\n```",
+        "```python\ndraft()\n```\nhmm wait </think>\n```python\nprint(1)\n```",
         "The log has a <think> tag.\n```python\nprint(1)\n```",
         "```python\nprint(1)\n``",
         "```python\nprint(1)\n`\n",
@@ -94,6 +95,10 @@ def test_talk_of_an_answer_is_no_answer(reply):
 def test_a_final_answer_line_becomes_a_submission_even_if_it_shows_code():
     answer = "Use\n```python\nround(x, 2)\n```"
     assert parse(f"Done.\nFINAL_ANSWER:\n{answer}").code == f"SUBMIT({answer!r})"
+
+
+def test_a_cell_between_two_mentions_of_the_marks_runs():
+    assert parse("The logs use <think> tags.\n```python\nprint(1)\n```\nThat skips </think>.").code == "print(1)"
 
 
 def test_a_draft_in_thinking_that_never_ends_does_not_run():

@@ -54,6 +54,7 @@ def long_item(scripted, server):
             {"law": "ohio", "audit": True},
             {"law": "Ohio", "audit": True},
         ),
+        ("[{'law': str, 'days': int}]", [{"law": "Ohio"}], [{"days": 30}], [{"law": "Ohio"}, {"days": 30}]),
         ("list[str]", ["a", "b"], ["b", "c"], ["a", "b", "c"]),
         ("None", "Ohio", "30 days", "Ohio; 30 days"),
     ],
@@ -170,6 +171,7 @@ def test_a_list_of_nothing_but_places_may_hold_globs_and_a_bad_ref_in_it_is_an_e
     [
         ({"type": ["bug", "request"], "urgent": bool}, {"type": "bug", "urgent": True}),
         ({"type": ["bug", "request"]}, {"type": "bug"}),
+        ({"properties": [str], "owner": [str]}, {"properties": ["a"], "owner": []}),
         ({"type": str, "description": str}, {"type": "a", "description": "b"}),
         ({"type": ["string", "number"], "count": "int"}, {"type": "number", "count": 1}),
         ({"properties": "list[str]", "enum": "bool"}, {"properties": ["a"], "enum": False}),
@@ -192,3 +194,9 @@ def test_a_cells_schema_may_have_a_field_named_type(scripted, sandbox):
     code = "SUBMIT(llm_query('a', schema={'type': ['bug', 'request'], 'urgent': bool}))"
     run = scripted.ask(code, sub=['{"type": "bug", "urgent": true}'], sandbox=sandbox)
     assert run.answer == {"type": "bug", "urgent": True}
+
+
+@pytest.mark.parametrize(("quote", "holds"), [("The fee is 1.5% of the order", True), ("def total(items)", False)])
+def test_a_quote_for_a_cells_own_text_must_be_in_that_text(scripted, quote, holds):
+    code = "SUBMIT(llm_map('Fee?', over=['My draft: ' + context['terms.md'][:90]])[0]['quotes'][0]['verified'])"
+    assert scripted.ask(code, sub=answering(lambda _: {"match": True, "quotes": [quote]})).answer is holds

@@ -133,6 +133,9 @@ def test_a_ref_with_no_quote_holds_only_where_a_model_saw_the_text(scripted, loo
     [
         ("[{'ref': 'terms.md:L3', 'quote': q} for q in quotes]", {"answer_type": pd.DataFrame}),
         ("{'document': ['terms.md'] * 2, 'Supporting quote': quotes}", {"answer_type": pd.DataFrame}),
+        ("{'quote': dict(enumerate(quotes))}", {}),
+        ("[{'quote': {'text': q, 'speaker': 'Nobody'}} for q in quotes]", {}),
+        ("__import__('pandas').Series(quotes, name='quote')", {"sandbox": "trusted"}),
         ("{'fee': {'value': 1, 'quotes': [*quotes, '', 'N/A']}, 'quote_count': 'two'}", {}),
         (
             "{'first': quotes[0], 'second': quotes[1]}",
@@ -153,3 +156,8 @@ def test_a_table_with_a_column_of_uuids_comes_out_as_it_went_in(scripted):
     table = pd.DataFrame({"id": [uuid.UUID(int=1), uuid.UUID(int=2)], "n": [1, 2]})
     run = scripted.ask("SUBMIT(context[context.n > 1])", context=table, answer_type=pd.DataFrame, sandbox="trusted")
     assert list(run.answer.id) == [uuid.UUID(int=2)]
+
+
+def test_a_long_range_does_not_hold_for_one_line_that_was_read(scripted):
+    run = scripted.ask("read('terms.md:L3')", "SUBMIT('x', ['terms.md:L3-L700', 'terms.md:L1-L9'])")
+    assert list(run.citations.verified) == [False, True]

@@ -137,3 +137,25 @@ def test_by_hand_every_paste_is_used_through_retries():
         run.paste("\n".join(lines[:45])).finish()
         pastes += 1
     assert (run.answer, run.usage.calls) == (12, pastes)
+
+
+def test_a_follow_up_has_the_replies_of_the_cell_that_it_leaves_unfinished(scripted):
+    def pausing(received):
+        if len(scripted.sub) == 12:
+            run.pause()
+        return Scripted("ok", delay=0.2)
+
+    run = scripted.prepare(f"SUBMIT(len({BATCH}))", context=ROWS, sub=pausing)
+    assert run.finish().status == "paused" and run.ask("How many?").answer == 12 and len(scripted.sub) == 12
+
+
+def test_a_child_run_that_is_tried_again_has_the_replies_of_the_one_that_failed(scripted):
+    def sub(received):
+        if len(received.messages) == 1:
+            return "ok"
+        return cell("r = llm_query_batched(list('abc'))" if len(received.messages) == 2 else "SUBMIT(len(r))")
+
+    ask = "r = rlm_query_batched(['Count'])"
+    run = scripted.ask(ask, "SUBMIT(r)", ask, "SUBMIT(r)", sub=sub, depth=2, budget={"calls": 4})
+    assert run.finish(budget={"calls": 20}).answer == [3]
+    assert sorted(received.prompt for received in scripted.sub if len(received.messages) == 1) == list("abc")

@@ -205,3 +205,23 @@ def test_the_list_of_runs_says_what_opening_each_would(scripted, reopen):
         with warnings.catch_warnings(action="error"):
             run = rlm.open_run(row.Index)
         assert (row.status, row.question, row.turns) == (run.status, run.question, len(run.turns))
+
+
+def test_a_partial_answer_outranks_a_stale_copy_but_not_work_that_goes_on_from_it(scripted, reopen):
+    run = scripted.start("llm_query_batched(['bad'])", "SUBMIT(12)", sub=refusing("bad"))
+    stale = reopen(run)
+    run.finish()
+    for _ in range(3):
+        stale.step("x = 1", propose=False)
+    stale.close()
+    assert rlm.open_run(run.id).partial_answer == 12
+    reopen(run).step(propose=False).step("y = 2", propose=False)
+    assert rlm.open_run(run.id).turns.code.iloc[-1] == "y = 2"
+
+
+def test_a_follow_up_opens_though_its_parents_first_line_is_damaged(scripted):
+    first = scripted.ask(LOOK, "SUBMIT(1)", "SUBMIT(2)")
+    second = first.ask("And then?")
+    first.journal.path.write_text(first.journal.path.read_text()[1:])
+    with pytest.warns(UserWarning, match="cannot be read"):
+        assert rlm.open_run(second.id).answer == 2

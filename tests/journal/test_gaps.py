@@ -128,3 +128,45 @@ def test_a_childs_statement_reaches_the_user(scripted):
 
     run = scripted.ask("SUBMIT(rlm_query('Count'))", sub=sub, depth=2)
     assert run.answer == 7 and "Guessed it." in run.gaps
+
+
+def test_records_that_hold_the_same_text_are_different_items(scripted):
+    def mapping(policy):
+        return f"r = llm_map('Printer?', over=[{{'policy': '{policy}', 'text': t}} for t in context[:12]])"
+
+    sub = refusing(f'"EU", "text": "{ROWS[10]}', judging("printer"))
+    run = scripted.ask(mapping("EU"), mapping("US"), COUNT, context=ROWS[:12], sub=sub)
+    assert run.status == "partial" and len(run.items) == 24
+    assert run.variables["r"][0]["quotes"][0]["quote"] == ROWS[0]
+
+
+@pytest.mark.parametrize(
+    ("loop", "calls"),
+    [
+        ("for n in range(3):\n    r = rlm_query_batched([f'Count {n}{m}' for m in range(4)])", 10),
+        ("for word in 'abcd':\n    r = llm_map(word, over=context * 2)", 3),
+    ],
+)
+def test_any_series_of_jobs_that_is_turned_back_halfway_leaves_gaps(scripted, loop, calls):
+    def sub(received):
+        return judging("printer")(received) or cell("SUBMIT(len(context))")
+
+    rows = [f"Ticket {n}" for n in range(250)]
+    run = scripted.ask(loop, "SUBMIT(len(r))", context=rows, sub=sub, depth=2, budget={"calls": calls})
+    assert run.status == "partial" and "Nothing was sent" in run.turns.refused[0]
+
+
+@pytest.mark.parametrize("at", [0, 4])
+def test_a_loop_that_runs_out_of_time_in_its_own_code_leaves_a_gap(scripted, sandbox, at):
+    stuck = f"{LOOP}\n    while len(done) > {at}:\n        pass"
+    run = scripted.ask(stuck, "SUBMIT(len(done))", context=ROWS, budget={"cell_seconds": 0.2}, sandbox=sandbox)
+    assert (run.status, run.partial_answer) == ("partial", at + 1)
+    assert run.step(f"{LOOP}\nSUBMIT(len(done))").answer == 12 and len(scripted.sub) == 12
+
+
+@pytest.mark.parametrize("code", [BATCH, MAP])
+def test_a_recording_replays_to_the_same_gap(scripted, code):
+    sub = refusing(ROWS[10], lambda received: judging("printer")(received) or "ok")
+    run = scripted.ask(code, "SUBMIT(11, gaps='One is left out.')", context=ROWS, sub=sub)
+    replay = rlm.ask("Why?", ROWS, model=f"recorded:{run.record('class.json')}")
+    assert (replay.answer, replay.journal.state.answer.missing) == (11, run.journal.state.answer.missing)

@@ -27,6 +27,7 @@ class Item(NamedTuple):
     span: Span | None
     text: str
     header: str
+    is_verbatim: bool = True  # False for a record that only holds the text at `span`, among other things
 
 
 def items(corpus: Corpus, over: Any, trace: Callable[[str], list[Span]]) -> list[Item]:
@@ -93,7 +94,7 @@ def _listed(corpus: Corpus, over: list[Any] | tuple[Any, ...], trace: Callable[[
             found.append(Item(f"item {position}", None, text, ""))
         else:
             taken.add(corpus.span(located))
-            found.append(_item(corpus, located)._replace(text=text))
+            found.append(_item(corpus, located)._replace(text=text, is_verbatim=isinstance(over[position], str)))
             cursor = located
     return found
 

@@ -32,7 +32,7 @@ class Admission:
             if plan.requests and not goes_on:
                 self._admit(call, plan)
         except Refusal:
-            if _is_in_a_series(call, job):
+            if is_in_a_series(call, job.kind):
                 call.job = self.scheduler.start(job, call.turn.number, call.index).started.id
             raise
         record = self.scheduler.start(job, call.turn.number, call.index)
@@ -92,7 +92,6 @@ class Admission:
             call.remarks.append("Replies that an earlier cell got for the same prompts were used again, at no cost.")
 
 
-def _is_in_a_series(call: ToolCall, job: Job) -> bool:
-    """Whether the cell has already asked the same of other items. If so, stopping here leaves gaps in its results."""
-    earlier = (record.started for index, record in call.turn.jobs.items() if index < call.index)
-    return any((started.kind, started.question) == (job.kind, job.question) for started in earlier)
+def is_in_a_series(call: ToolCall, kind: JobKind) -> bool:
+    """Whether the cell has already run a job of this kind. If so, turning this one back leaves gaps in its results."""
+    return any(job.started.kind is kind for index, job in call.turn.jobs.items() if index < call.index)

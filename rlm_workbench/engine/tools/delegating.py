@@ -12,14 +12,14 @@ from rlm_workbench.contracts import Contract
 from rlm_workbench.engine.loop import Loop
 from rlm_workbench.engine.rules import Rules
 from rlm_workbench.engine.setup import ContextView, Setup
-from rlm_workbench.engine.tools.admission import Admission
+from rlm_workbench.engine.tools.admission import Admission, is_in_a_series
 from rlm_workbench.engine.tools.call import ToolCall
 from rlm_workbench.engine.tools.reading import check_scope, scope_of
 from rlm_workbench.errors import Error
 from rlm_workbench.jobs.prompts import fenced
 from rlm_workbench.jobs.scheduler import start_job
 from rlm_workbench.jobs.sender import Sender
-from rlm_workbench.jobs.signals import Halt
+from rlm_workbench.jobs.signals import Halt, Refusal
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.budget import Spend
 from rlm_workbench.journal.digest import digest
@@ -62,12 +62,18 @@ class Delegating:
             raise Error(f"`where` needs one entry a question: {len(questions)}, not {len(places)}.")
         log = self.sender.log
         children = [self._child(call, index, *pair) for index, pair in enumerate(zip(questions, places, strict=True))]
-        if new := sum(child.name not in log.top.children for child in children):
-            self.admission.check_calls(call, new)
+        new = sum(child.name not in log.top.children for child in children)
         items = [ev.JobItem(f"at {n}", digest=digest(child.question, child.map)) for n, child in enumerate(children)]
         started = ev.JobStarted(
             id=0, turn=call.turn.number, tool=call.index, kind=JobKind.CHILDREN, items=items, model=self.setup.sub.name
         )
+        try:
+            if new:
+                self.admission.check_calls(call, new)
+        except Refusal:
+            if is_in_a_series(call, JobKind.CHILDREN):
+                call.job = start_job(log, started).started.id
+            raise
         job = start_job(log, started)
         call.job = job.started.id
         if new and (limit := self.sender.ledger.limit_passed_by(Spend(calls=1), ahead=True)):

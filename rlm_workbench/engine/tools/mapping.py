@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from rlm_workbench.context import Item, intersect
+from rlm_workbench.context import Context, Item, intersect
 from rlm_workbench.engine.findings import is_one_table
 from rlm_workbench.engine.rules import Rules
 from rlm_workbench.engine.setup import ContextView
@@ -42,7 +42,7 @@ class Mapping:
         shape, items = Shape.of_reply(schema), self._items(call, over)
         job = MapJob(self.sub, question, shape, items, self.quotes, self._output_cap)
         record = self.admission.run(call, job)
-        rows = [_row(item, job.documents[n], record.results.get(n)) for n, item in enumerate(items)]
+        rows = [_row(self.view.context, item, job.documents[n], record.results.get(n)) for n, item in enumerate(items)]
         for row, parts in zip(rows, job.parts, strict=True):
             if len(parts) > 1:
                 row["parts"] = [part.result.value if part.result else None for part in parts]
@@ -66,13 +66,14 @@ class Mapping:
         return inside
 
 
-def _row(item: Item, document: str, result: ev.Result | None) -> Row:
+def _row(context: Context, item: Item, document: str, result: ev.Result | None) -> Row:
     row: Row = {"ref": item.ref, "document": document, "status": str(Finding.UNEXAMINED), "answer": None, "quotes": []}
     if result is None:
         return row
     row |= {"status": str(result.finding), "answer": result.value, "quotes": _quotes(result.quotes)}
     if result.finding is Finding.YES and item.span and len(item.text) <= SHORT:
-        row["quotes"].append({"ref": item.ref, "quote": item.text.strip(), "verified": True})
+        own = item.text if item.is_verbatim else context.text(item.span)
+        row["quotes"].append({"ref": item.ref, "quote": own.strip(), "verified": True})
     if result.conflicts:
         row["conflicts"] = [
             {"field": side.field, "value": side.value, "quotes": _quotes(side.quotes)} for side in result.conflicts
@@ -94,7 +95,9 @@ def _remarks(rows: list[Row]) -> list[str]:
             'on is None in "answer", and "conflicts" has each side with its quotes.'
         )
     if false := sum(not quote["verified"] for row in rows for quote in row["quotes"]):
-        remarks.append(f'{false} of the quotes that llm_map got are not in their items. Their "verified" is False.')
+        remarks.append(
+            f'{false} of the quotes that llm_map got are not in the source of their items. Their "verified" is False.'
+        )
     return remarks
 
 
