@@ -40,14 +40,14 @@ class World:
         self.failing = self.chance.choice([0, 0.1, 0.3])
         self.delivered, self.happened, self.turns = Counter(), Counter(), 0
         self.unasked = self.chance.sample(list(WAYS), 2)
-        self.last_way = self.unasked[-1]
+        self.last_way = None
 
     def root(self, received):
         self.turns += 1
         roll, first = self.chance.random(), f"got = {{way: [None] * 8 for way in {self.unasked}}}"
         if self.turns == 1:
             return cell(first)
-        if self.last_way not in self.unasked and re.search("is lost|Nothing was sent", received.prompt):
+        if self.last_way not in (None, *self.unasked) and re.search("is lost|Nothing was sent", received.prompt):
             self.unasked.append(self.last_way)  # it was told that this cell came to nothing
         finished = "your last turn" in received.prompt or self.turns > 9
         if self.unasked and not finished:
@@ -56,6 +56,7 @@ class World:
                 self.happened["error"] += 1
                 return cell(f"{WAYS[way]}\ntypo")
             return cell(WAYS[self.unasked.pop()])
+        self.last_way = None
         if roll < 0.3 and not finished:
             return cell(OTHER_WORK.format(turn=self.turns))
         statement = ", gaps='Some are None.'" if roll > 0.8 else ""
