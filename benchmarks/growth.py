@@ -64,28 +64,25 @@ def stored_runs(script: Script) -> None:
     )
 
 
+def locked_cache(script: Script) -> None:
+    free = loop(script, 20, cache=True, sample=1)
+    with contextlib.closing(sqlite3.connect(".rlm/cache.sqlite")) as other, warnings.catch_warnings(action="ignore"):
+        other.execute("BEGIN EXCLUSIVE")
+        locked = loop(script, 20, cache=True, sample=2)
+    show("20 calls in turn; the same while the cache is locked", free, locked)
+
+
 def main() -> None:
     os.environ.update(NO_PROXY="127.0.0.1", LITELLM_OFFLINE_MODE="true", LITELLM_LOCAL_MODEL_COST_MAP="True")
     with tempfile.TemporaryDirectory() as home, contextlib.chdir(home), Server() as server:
         script = Script(server)
         loop(script, 1)  # loads litellm
         print("| Work | First | Second | Ratio |\n| --- | --- | --- | --- |")
+        locked_cache(script)
         show("`llm_query` in a loop: 500 calls; 5,000", loop(script, 500), loop(script, 5000))
-        show(
-            "`llm_map` over 20,000 rows; again with one row more",
-            mapping(script, ROWS),
-            mapping(script, ["New", *ROWS]),
-        )
+        first, again = mapping(script, ROWS), mapping(script, ["New", *ROWS])
+        show("`llm_map` over 20,000 rows; again with one row more", first, again)
         stored_runs(script)
-        free = loop(script, 20, cache=True)
-        with (
-            contextlib.closing(sqlite3.connect(".rlm/cache.sqlite")) as other,
-            warnings.catch_warnings(action="ignore"),
-        ):
-            other.execute("BEGIN EXCLUSIVE")
-            show(
-                "20 calls in turn; while another process locks the cache", free, loop(script, 20, cache=True, sample=1)
-            )
 
 
 if __name__ == "__main__":

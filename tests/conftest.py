@@ -26,7 +26,7 @@ def scripted(server):
         run.close()
 
 
-@pytest.fixture(params=["confined", "portable"])
+@pytest.fixture(params=["confined", pytest.param("portable", marks=pytest.mark.slow)])
 def sandbox(request):
     from rlm_workbench.sandbox import self_test
 

@@ -104,13 +104,14 @@ class QuoteChecker:
         return found
 
     def _pointer(self, ref: str, span: Span | None, claim: str = "") -> Citation:
-        """A ref with no quote holds only if it names a place that a model saw: most of it, if it is long."""
+        """A ref with no quote holds only if it names a place that a model saw: most of it, if it is a long range."""
         if span is None:
             return Citation(ref, "", verified=False, claim=claim, problem="it names no place in the context")
         with self.journal.lock:
             seen = self.journal.state.spans(*SEEN)
         read, length = size(intersect([span], seen)), span[1] - span[0]
-        if not read or length - read > max(_PAGE_CHARS, read):
+        names_lines = ref not in self.context.corpus.names.exact
+        if not read or (names_lines and length - read > max(_PAGE_CHARS, read)):
             problem = "nobody has read most of that place" if read else "nobody has read that place"
             return Citation(ref, "", verified=False, span=span, claim=claim, problem=problem)
         return Citation(self.context.ref(span), "", verified=True, span=span, claim=claim)

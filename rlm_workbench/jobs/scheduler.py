@@ -18,7 +18,7 @@ from rlm_workbench.journal.state import next_id
 from rlm_workbench.journal.turns import JobRecord
 from rlm_workbench.models import FailureKind, Source
 
-TRIES = 3  # for each part; more only while smaller batches keep bringing results
+TRIES = 3  # for each part; more only while smaller batches may do better
 _TOO_LONG = (FailureKind.WINDOW, FailureKind.TRUNCATED)
 _STARTING = threading.Lock()  # child runs number their jobs from one list
 
@@ -122,10 +122,10 @@ class Scheduler:
         for batch, _ in last.requests:
             for part in batch:
                 failure = part.result.failure if part.result else None
-                may_try_again = part.tries < TRIES or (brought_results and len(batch) > 1)
+                smaller_may_do = len(batch) > 1 and (brought_results or failure in _TOO_LONG)
                 if failure in _TOO_LONG and len(batch) == 1:
                     pieces += [piece for each in (part, *last.duplicates.get(part, ())) for piece in job.split(each)]
-                elif failure in job.retryable_failures and may_try_again:
+                elif failure in job.retryable_failures and (part.tries < TRIES or smaller_may_do):
                     again.append(part)
                     largest = max(largest, len(batch))
         plan = self._plan(job, pieces, None)
@@ -164,7 +164,7 @@ class Scheduler:
         return False
 
     def _serves_another_run(self, call: Call) -> bool:
-        """Whether a parent, child or sibling run has this sample. A child that ended with no answer gives its up."""
+        """Whether a parent, child or sibling run has this sample. A child that ended with no answer has none."""
         if call.sent.child == self._log.child:
             return False
         owner = self._log.top.children.get(call.sent.child)
@@ -183,13 +183,8 @@ class _Results:
     """Reads a job's replies into results. One that lands after a pause is read too, on another thread."""
 
     def __init__(self, plan: Plan, job_id: int, log: RunLog) -> None:
-        self._job, self._requests, self._duplicates, self._id, self._log = (
-            plan.job,
-            plan.requests,
-            plan.duplicates,
-            job_id,
-            log,
-        )
+        self._job, self._requests, self._duplicates = plan.job, plan.requests, plan.duplicates
+        self._id, self._log = job_id, log
         self._lock = threading.Lock()
 
     def read(self, request: int, call: Call) -> None:

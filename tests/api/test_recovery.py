@@ -178,6 +178,7 @@ def test_no_key_is_kept_or_shown_even_when_it_is_echoed(scripted):
     assert len(stored) >= 8 and not [text for text in shown + stored if KEY in text]
 
 
+@pytest.mark.slow
 def test_idle_runs_do_not_pile_up_workers(scripted):
     gc.collect()
     before = len(psutil.Process().children())

@@ -107,6 +107,7 @@ def test_an_interrupt_in_a_batch_keeps_what_finished_and_the_run_goes_on(scripte
     assert len(scripted.sub) == 40 == run.usage.calls
 
 
+@pytest.mark.slow
 def test_pause_stops_a_running_cell(scripted, sandbox):
     run = scripted.start("x = 1", "x = 2\nwhile True: pass", sandbox=sandbox).step()
     threading.Timer(0.5, run.pause).start()

@@ -102,6 +102,7 @@ def test_lab_serves_the_quickstart_with_this_python_whatever_kernel_the_user_has
         process.wait(30)
 
 
+@pytest.mark.slow
 def test_demo_replays_to_a_cited_answer_without_litellm_whatever_model_is_set():
     environment = os.environ | {"RLM_LAB_MODEL": "manual", "PYTHONIOENCODING": "ascii"}
     script = f"{COMMAND}; assert 'litellm' not in sys.modules; sys.exit(status)"

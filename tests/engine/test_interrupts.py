@@ -64,6 +64,7 @@ def test_an_event_is_in_the_state_and_the_file_or_in_neither_wherever_an_interru
 
 
 @pytest.mark.parametrize("folder", ["journal", "jobs", "engine"])
+@pytest.mark.slow
 def test_ctrl_c_at_any_moment_is_raised_and_loses_nothing(scripted, folder):
     def prepared():
         cells = ["r = llm_map('Printer?')\nx = llm_query('a')", COUNT]

@@ -85,6 +85,7 @@ def test_a_model_that_breaks_a_rule_is_told_what_to_do_and_recovers(scripted, ru
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+@pytest.mark.slow
 def test_a_model_that_never_complies_gets_no_answer_within_its_budget(scripted, rule):
     run = scripted.ask(
         *rule.before, rule.breaks, contract=Contract(**rule.contract), sub=sub_model, budget={"turns": 7}

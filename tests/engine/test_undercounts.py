@@ -129,6 +129,7 @@ def test_a_forbidden_tool_runs_neither_in_a_child_nor_in_the_last_turn(scripted)
     assert not used and "outside the scope" in scripted.sub[2].prompt
 
 
+@pytest.mark.slow
 def test_replies_to_a_cell_that_was_killed_are_used_again_without_the_cache(scripted):
     batch = "r = llm_query_batched(list('abc'))"
     run = scripted.ask(f"{batch}\nsum(range(10**12))", f"{batch}\nSUBMIT(r)", budget={"cell_seconds": 0.3})

@@ -200,3 +200,11 @@ def test_a_cells_schema_may_have_a_field_named_type(scripted, sandbox):
 def test_a_quote_for_a_cells_own_text_must_be_in_that_text(scripted, quote, holds):
     code = "SUBMIT(llm_map('Fee?', over=['My draft: ' + context['terms.md'][:90]])[0]['quotes'][0]['verified'])"
     assert scripted.ask(code, sub=answering(lambda _: {"match": True, "quotes": [quote]})).answer is holds
+
+
+def test_batches_shrink_until_they_fit_a_window_that_nobody_stated(scripted):
+    def narrow(received):
+        too_long = len(asked([received])) > 4
+        return Scripted("The prompt is too long", status=400) if too_long else judging("printer")(received)
+
+    assert scripted.ask("r = llm_map('Printer?')", COUNT, context=ROWS[:50], sub=narrow).answer == 5

@@ -15,6 +15,7 @@ def failing(prompt):
     return lambda received: Scripted("no", status=400) if received.prompt == prompt else received.prompt.upper()
 
 
+@pytest.mark.slow
 def test_batches_are_concurrent_and_in_order(scripted, server):
     def slow(received):
         return Scripted(received.prompt.upper(), delay=0.3)

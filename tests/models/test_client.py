@@ -87,6 +87,7 @@ def test_a_wait_of_hours_is_reported_and_not_sat_out(server, caller, reply):
     assert len(server.requests) == 1
 
 
+@pytest.mark.slow
 def test_a_stream_may_take_longer_than_the_time_out_while_it_flows(server, caller):
     server.script("m", ["warm", Scripted("word " * 40, piece_delay=0.15)])
     caller().ask(stream=True)

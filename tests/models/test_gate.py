@@ -15,6 +15,7 @@ def numbers(count):
     return [str(number) for number in range(count)]
 
 
+@pytest.mark.slow
 def test_a_first_wave_of_a_hundred_goes_out_whole(server, caller):
     everyone = asyncio.Barrier(100)
 
@@ -65,6 +66,7 @@ def test_waiting_in_the_servers_queue_behind_our_own_requests_is_no_time_out(cal
         assert slow.peak < 64
 
 
+@pytest.mark.slow
 def test_a_root_turn_goes_ahead_of_a_queued_wave(server, caller):
     server.script("m", echo_after(0.05))
     model = caller(max_concurrency=2)

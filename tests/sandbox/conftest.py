@@ -47,7 +47,7 @@ def start():
         cells.sandbox.close()
 
 
-@pytest.fixture(params=["confined", "portable", pytest.param("trusted", marks=pytest.mark.slow)])
+@pytest.fixture(params=["confined", *(pytest.param(name, marks=pytest.mark.slow) for name in ("portable", "trusted"))])
 def backend(request):
     return request.param
 

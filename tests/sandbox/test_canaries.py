@@ -16,6 +16,8 @@ import pytest
 import rlm_workbench
 from rlm_workbench.sandbox import self_test
 
+pytestmark = pytest.mark.slow
+
 SECRET = "canary-7d1f"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="the canary needs Linux")
 
@@ -148,8 +150,6 @@ def test_a_project_stays_unreadable_wherever_its_environment_lies(environment, p
     (site / "editable.pth").write_text("\n".join(map(str, editable)), encoding="utf-8")
     script = f"""
 from rlm_workbench.sandbox import open_sandbox
-
-pytestmark = pytest.mark.slow
 sandbox = open_sandbox("confined", {{"path": {str(secret)!r}}}, [])
 print(sandbox.run("import numpy; print(open(path).read())", print, seconds=30, tick=int).error)
 """

@@ -13,6 +13,8 @@ import pytest
 from rlm_workbench.errors import Error
 from rlm_workbench.sandbox import open_sandbox
 
+pytestmark = pytest.mark.slow
+
 
 def descendants():
     return set(psutil.Process().children(recursive=True))
@@ -90,8 +92,6 @@ def test_a_killed_worker_is_an_outcome(start, backend, victim):
 def test_no_busy_worker_outlives_a_killed_host(cells):
     script = f"""
 from rlm_workbench.sandbox import open_sandbox
-
-pytestmark = pytest.mark.slow
 sandbox = open_sandbox({cells.sandbox.name!r}, {{}}, ["ready"])
 seconds = 600 if __import__("sys").platform == "linux" else 3
 sandbox.run("ready(); sum(range(10**13))", lambda call: print(flush=True), seconds=seconds, tick=int)

@@ -126,6 +126,7 @@ def test_page_furniture_may_be_left_out_but_not_text_at_a_pages_edge():
 
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.integers(0, 10**6))
+@pytest.mark.slow
 def test_any_run_of_words_verifies_however_spaced_and_not_once_a_word_is_changed(seed):
     dice, text = random.Random(seed), PROSE.variables["context"]
     words = list(re.finditer(r"\S+", text))
