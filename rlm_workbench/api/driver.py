@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import dataclasses
+import math
 import sys
 import threading
 import time
@@ -138,9 +139,10 @@ class Driver:
             finally:
                 self._come_to_rest(ended or resting)
 
-    def await_stragglers(self) -> None:
+    def await_stragglers(self, seconds: float = math.inf) -> None:
         """Wait for the sub-calls that were in flight at a pause, so that none of them is sent again."""
-        while self._sender.stragglers:
+        deadline = time.monotonic() + seconds
+        while self._sender.stragglers and time.monotonic() < deadline:
             self._tick()
             if self._sender.ledger.seconds_left() <= 0:
                 self.cancel_stragglers()

@@ -23,6 +23,7 @@ from rlm_workbench.journal.kinds import Author, Status, Strategy
 from rlm_workbench.models.manual import Manual
 
 LONGEST_QUESTION = 50_000
+_FORK_WAIT_SECONDS = 5  # for replies in flight; a fork may be the way out from a provider that hangs
 
 
 class Run(Results):
@@ -260,7 +261,7 @@ class Run(Results):
         if question:
             options = dataclasses.replace(options, answer_type=changes.get("answer_type"))
         if (question or turn == len(self.journal.state.turns)) and self.status != Status.RUNNING:
-            parent.await_stragglers()
+            parent.await_stragglers(_FORK_WAIT_SECONDS)
         journal = self.journal.copy_through(turn)
         if question:  # it leaves an unfinished cell behind, but not what that cell has paid for
             journal.adopt_replies(self.journal)

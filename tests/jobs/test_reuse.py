@@ -159,3 +159,14 @@ def test_a_child_run_that_is_tried_again_has_the_replies_of_the_one_that_failed(
     run = scripted.ask(ask, "SUBMIT(r)", ask, "SUBMIT(r)", sub=sub, depth=2, budget={"calls": 4})
     assert run.finish(budget={"calls": 20}).answer == [3]
     assert sorted(received.prompt for received in scripted.sub if len(received.messages) == 1) == list("abc")
+
+
+@pytest.mark.slow
+def test_a_fork_gets_away_from_a_request_that_hangs(scripted, server):
+    def hanging(received):
+        run.pause()
+        return Scripted(fault="hang")
+
+    server.script("other", ["ok"])
+    run = scripted.prepare("SUBMIT(llm_query('a'))", sub=hanging)
+    assert run.finish().fork(sub_model="openai/other").finish().answer == "ok"
