@@ -45,8 +45,10 @@ def prepare(question: str, context: Any, **options: Any) -> Run:
     chosen, context = Options.given(options), as_context(context)
     setup, reader = set_up(chosen, context), Reader(context)
     if setup.settings.strategy is Strategy.AUTO:
-        suited = choose_strategy(question, context, setup.root.limits, setup.settings.budget)
-        strategy = Strategy.RLM if needs_cells(setup.contract) else Strategy(suited)
+        if needs_cells(setup.contract):
+            strategy = Strategy.RLM
+        else:
+            strategy = Strategy(choose_strategy(question, context, setup.root.limits, setup.settings.budget))
         setup = dataclasses.replace(setup, settings=dataclasses.replace(setup.settings, strategy=strategy))
     run_id, created = home.new_identity()
     started = ev.Started(

@@ -8,7 +8,7 @@ from rlm_workbench.context.prose import find_refs
 from rlm_workbench.context.quotes.check import Evidence, check_quote
 from rlm_workbench.context.ranking import rank_chunks
 from rlm_workbench.context.reader import Reader
-from rlm_workbench.context.spans import Span, intersect, merge, shares, size, subtract
+from rlm_workbench.context.spans import Span, covered_before, intersect, merge, shares, size, subtract
 from rlm_workbench.context.tools.display import Shown
 from rlm_workbench.context.tools.items import Item
 
@@ -23,6 +23,7 @@ __all__ = [
     "Trace",
     "check_quote",
     "compare_chunkings",
+    "covered_before",
     "find_refs",
     "intersect",
     "load",

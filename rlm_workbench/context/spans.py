@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import numpy as np
-    from numpy.typing import NDArray
+    from numpy.typing import ArrayLike, NDArray
 
 Span = tuple[int, int]
 
@@ -54,13 +54,21 @@ def size(spans: Iterable[Span]) -> int:
     return sum(end - start for start, end in merge(spans))
 
 
+def covered_before(offsets: ArrayLike, spans: Iterable[Span]) -> NDArray[np.int64]:
+    """For each offset, how many characters before it the spans cover."""
+    import numpy as np
+
+    edges = np.asarray(offsets, dtype=np.int64)
+    starts, stops = np.array([(0, 0), *merge(spans)], dtype=np.int64).T
+    last = np.searchsorted(starts, edges, side="right") - 1
+    covered: NDArray[np.int64] = np.cumsum(stops - starts)[last] - np.maximum(stops[last] - edges, 0)
+    return covered
+
+
 def shares(ends: Sequence[int], spans: Iterable[Span]) -> NDArray[np.float64]:
     """For chunks that tile the context and stop at `ends`, the share of each that the spans cover."""
     import numpy as np
 
     edges = np.concatenate([[0], np.asarray(ends, dtype=np.int64)])
-    starts, stops = np.array([(0, 0), *merge(spans)], dtype=np.int64).T
-    last = np.searchsorted(starts, edges, side="right") - 1
-    covered_before = np.cumsum(stops - starts)[last] - np.maximum(stops[last] - edges, 0)
-    covered: NDArray[np.float64] = np.diff(covered_before) / np.maximum(np.diff(edges), 1)
+    covered: NDArray[np.float64] = np.diff(covered_before(edges, spans)) / np.maximum(np.diff(edges), 1)
     return covered

@@ -89,9 +89,10 @@ class Baseline:
         state = self.sender.log.state
         if not state.turns or state.turns[-1].refusals or not state.root_calls:
             return None
-        unchecked = any(job.unfinished_items() for job in state.turns[-1].jobs.values())
-        was_asked = any(call.sent.key == digest(Role.ROOT, draft.messages) for call in state.root_calls[-_TRIES:])
-        return state.root_calls[-1].ended if unchecked and was_asked and state.root_calls[-1].delivered else None
+        if not any(job.unfinished_items() for job in state.turns[-1].jobs.values()):
+            return None
+        was_asked = draft.key(Role.ROOT) in [call.sent.key for call in state.root_calls[-_TRIES:]]
+        return state.root_calls[-1].ended if was_asked and state.root_calls[-1].delivered else None
 
     def _ask(self, draft: Draft) -> ev.CallEnded:
         """The reply, which is journalled as a turn; or a failure that asking again may mend."""

@@ -1,9 +1,8 @@
 """Where each document or row stands, by llm_map's results and by verdict notes: yes, no or unexamined."""
 
-import bisect
 from typing import NamedTuple
 
-from rlm_workbench.context import Context, Reader, Span, merge, shares, subtract
+from rlm_workbench.context import Context, Reader, Span, covered_before, merge, subtract
 from rlm_workbench.journal.events import NoteAdded
 from rlm_workbench.journal.kinds import Finding
 from rlm_workbench.journal.state import State
@@ -67,12 +66,5 @@ def _standing(yes: float, settled: float, noted: float) -> Standing:
 
 def _shares(spans: list[Span], covered: list[Span]) -> list[float]:
     """The share of each span that is covered. The spans may overlap."""
-    edges = sorted({0, *(edge for span in spans for edge in span)})
-    before = [0.0]  # covered characters before each edge
-    for start, end, share in zip(edges, edges[1:], shares(edges[1:], covered) if edges[1:] else (), strict=False):
-        before.append(before[-1] + round(share * (end - start)))
-
-    def up_to(edge: int) -> float:
-        return before[bisect.bisect_left(edges, edge)]
-
-    return [(up_to(end) - up_to(start)) / (end - start) if end > start else 1.0 for start, end in spans]
+    counts = [after - before for before, after in covered_before(spans, covered).tolist()]
+    return [count / (end - start) if end > start else 1.0 for (start, end), count in zip(spans, counts, strict=True)]

@@ -26,13 +26,11 @@ class Taken:
         for turn in earlier:
             if turn.ran is None or turn.ran.error or turn.ran.killed:
                 continue
-            unfinished = {job.started.items[item] for job in turn.jobs.values() for item in job.unfinished_items()}
+            failed = {job.started.items[item].digest for job in turn.jobs.values() for item in job.unfinished_items()}
+            # If one copy of a repeated prompt failed, the others stay taken, so its retry gets a new reply.
+            only = failed if failed or turn.refusals else None
             for job in turn.jobs.values():
-                if not (unfinished or turn.refusals):
-                    taken.add(job)
-                else:
-                    # If one copy of a repeated prompt failed, the others stay taken, so its retry gets a new reply.
-                    taken.add(job, only={item.digest for item in unfinished})
+                taken.add(job, only)
         return taken
 
     def add(self, job: JobRecord, only: set[str] | None = None) -> None:

@@ -65,6 +65,19 @@ class Job(ABC):
     def read(self, part: Part, said: Any, call: int) -> ev.Result:
         """A part's result from what a reply said of it, with its quotes checked. Raises ValueError for none."""
 
+    def start_event(self, turn: int, tool: int) -> ev.JobStarted:
+        """The event that starts it, which gets its id when it is journalled."""
+        return ev.JobStarted(
+            id=0,
+            turn=turn,
+            tool=tool,
+            kind=self.kind,
+            items=self.items,
+            question=self.question,
+            schema=self.shape.schema if self.shape else None,
+            model=self.model.client.name,
+        )
+
     def pack(self, parts: list[Part], calls_left: int, most: int | None = None) -> list[Batch]:
         """Returns the parts in batches. `most` asks a job that packs many together for no more than that in each."""
         return [[part] for part in parts]
@@ -86,8 +99,8 @@ class Job(ABC):
         return {}
 
     def cached_reply(self, replies: list[Reply]) -> Reply:
-        """The reply to a batch whose parts the cache has these replies for."""
-        return replies[0]
+        """The reply to a batch, from what `from_cache` gave for its parts."""
+        raise NotImplementedError
 
     def to_cache(self, ended: ev.CallEnded, said: dict[str, Any]) -> None:  # noqa: B027
         """Keep what a reply said of single parts, by key."""

@@ -1,5 +1,6 @@
 """The job of llm_map: one question about many items, packed into requests that are answered a line an item."""
 
+import functools
 import json
 from collections.abc import Callable
 from typing import Any
@@ -38,7 +39,6 @@ class MapJob(Job):
     ) -> None:
         super().__init__(model, question, shape)
         self._items, self._quotes, self._context, self._output_cap = items, quotes, quotes.context, output_cap
-        self._part_shape = shape.with_optional_fields() if shape else None
         self._largest = packing.largest_batch(model.client.limits)
         self.documents = [_document(self._context, item) for item in items]
         self._shows_documents = len(self._context.corpus.parts) > 1
@@ -141,6 +141,10 @@ class MapJob(Job):
             )
         self.model.client.store_items(replies)
 
+    @functools.cached_property
+    def _part_shape(self) -> Shape | None:
+        return self.shape.with_optional_fields() if self.shape else None
+
     def _cut(self, item: int, text: str, span: Span | None, largest: int) -> list[Part]:
         schema = self.shape.schema if self.shape else None
         surroundings = self._shown_document(item), self._items[item].header.strip()
@@ -149,13 +153,11 @@ class MapJob(Job):
             self._question_keys[surroundings] = question_key(*asked, *surroundings)
         parts = []
         for start, end in packing.pieces(text, largest):
-            identity = digest(self.question, schema, text[start:end])
-            key = reuse_key(self._question_keys[surroundings], text[start:end].rstrip("\n"))
-            if span and end - start < len(text):
+            piece, place = text[start:end], span
+            if span and len(piece) < len(text):
                 place = (min(span[0] + start, span[1]), min(span[0] + end, span[1]))
-                parts.append(Part(item, key, text[start:end], place, identity))
-            else:
-                parts.append(Part(item, key, text[start:end], span, identity))
+            key = reuse_key(self._question_keys[surroundings], piece.rstrip("\n"))
+            parts.append(Part(item, key, piece, place, identity=digest(self.question, schema, piece)))
         return parts
 
     def _group(self, part: Part) -> tuple[str, bool]:

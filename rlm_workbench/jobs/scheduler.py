@@ -54,19 +54,7 @@ class Scheduler:
 
     def start(self, job: Job, turn: int, tool: int) -> JobRecord:
         """Journal a job. From here on, each of its items is a gap until it has a result."""
-        return start_job(
-            self._log,
-            ev.JobStarted(
-                id=0,
-                turn=turn,
-                tool=tool,
-                kind=job.kind,
-                items=job.items,
-                question=job.question,
-                schema=job.shape.schema if job.shape else None,
-                model=job.model.client.name,
-            ),
-        )
+        return start_job(self._log, job.start_event(turn, tool))
 
     def run(self, plan: Plan, record: JobRecord) -> Limit | None:
         """Send a started job, journalling each result as it arrives. Returns the limit that cut it short, if any."""

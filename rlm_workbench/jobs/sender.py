@@ -52,6 +52,10 @@ class Draft:
     def tokens(self) -> int:
         return prompt_tokens(self.messages)
 
+    def key(self, role: Role) -> str:
+        """A digest that is the same for identical requests."""
+        return digest(role, self.messages)
+
 
 def user_message(text: str) -> Message:
     return {"role": "user", "content": text}
@@ -73,9 +77,8 @@ class Sender:
 
     def send_turn(self, client: Client, turn: int, draft: Draft) -> Call:
         """Ask the root model, and return the ended call. A reply that came just before a crash is used again."""
-        key = digest(Role.ROOT, draft.messages)
         for call in self.log.state.root_calls:
-            if call.delivered and (call.sent.turn, call.sent.key) == (turn, key):
+            if call.delivered and call.sent.turn == turn and call.sent.key == draft.key(Role.ROOT):
                 return call
         _Wave(self, client, Role.ROOT, turn, lambda index, call: None).send([draft])
         return self.log.state.root_calls[-1]
@@ -131,12 +134,13 @@ class _Wave:
         return None
 
     def _start(self, index: int, draft: Draft, reserve: Spend) -> None:
-        top, key = self._log.top, digest(self._role, draft.messages)
+        top = self._log.top
         need = reservation(self._client.limits, draft.tokens, draft.max_tokens)
         one = Spend(turns=1) if self._is_turn else Spend(calls=1)
         with RESERVING:
             if limit := self._ledger.limit_passed_by(one + need + reserve):
                 raise limit
+            key = draft.key(self._role)
             sample = top.samples.next(key)
             request = self._request(draft, sample)
             stored = draft.stored or self._stored(draft, request)
@@ -257,7 +261,6 @@ class _Wave:
         for number, future in reversed(futures.items()):
             if in_flight_too or calls[number].began is None:
                 future.cancel()
-        self._open = {number: self._open[number] for number in futures if number in self._open}
         for number, future in futures.items():
             self._sender.stragglers.add(future)
             future.add_done_callback(functools.partial(self._land_late, number))

@@ -32,7 +32,7 @@ def files_by_run(folder: Path) -> dict[str, list[Path]]:
     """The files of each run, by id, the newest run first."""
     files = defaultdict(list)
     for path in sorted(folder.glob("*.jsonl"), reverse=True):
-        files[path.name.partition(".")[0]].append(path)
+        files[_run_id(path)].append(path)
     return files
 
 
@@ -64,6 +64,10 @@ def read_run(files: list[Path]) -> Journal:
     return journal
 
 
+def _run_id(path: Path) -> str:
+    return path.name.partition(".")[0]
+
+
 def _summary(path: Path) -> Summary:
     try:
         with path.open("rb") as file:
@@ -71,9 +75,9 @@ def _summary(path: Path) -> Summary:
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
                 return _scan(data, header, path)
     except (Error, OSError) as error:
-        return Summary(path.name.partition(".")[0], "", UNREADABLE, str(error), 0, path)
+        return Summary(_run_id(path), "", UNREADABLE, str(error), 0, path)
     except (LookupError, TypeError, ValueError):
-        return Summary(path.name.partition(".")[0], "", UNREADABLE, f"{path} is damaged.", 0, path)
+        return Summary(_run_id(path), "", UNREADABLE, f"{path} is damaged.", 0, path)
 
 
 def _scan(data: mmap.mmap, header: dict[str, Any], path: Path) -> Summary:

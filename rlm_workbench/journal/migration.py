@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import json
 import re
-from collections.abc import Callable
 from typing import Any
 
 from rlm_workbench.journal import events as ev
@@ -30,12 +29,9 @@ _ASKING = ("llm_query", "llm_query_batched", "llm_map", "rlm_query", "rlm_query_
 _NO_JOB = 0  # the id of a job that was never started
 
 
-def from_format_1() -> Callable[[Data], list[ev.Event]]:
-    """A function that takes the data of each line in turn, and gives the events that stand for it."""
-    return _Migration().events_for
+class FromFormat1:
+    """Takes the data of each line in turn, and gives the events that stand for it."""
 
-
-class _Migration:
     def __init__(self) -> None:
         self._job_ids = itertools.count(1)
         self._sample = 0

@@ -12,7 +12,7 @@ from rlm_workbench.journal.budget import Budget
 from rlm_workbench.journal.journal import Journal
 from rlm_workbench.journal.kinds import Status
 from rlm_workbench.journal.lines import FORMAT, VERSION, to_event, with_values
-from rlm_workbench.journal.migration import from_format_1
+from rlm_workbench.journal.migration import FromFormat1
 from rlm_workbench.journal.writing import Base
 
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, Error)
@@ -90,14 +90,14 @@ def _read_file(path: Path) -> _File:
     except OSError as error:
         raise Error(f"Cannot open the journal {path}: {error.strerror}.") from None
     file, values = _File(path, read_header(first, path)), dict[str, Any]()
-    is_format_1, migrate = file.header["version"] == 1, from_format_1()
+    is_format_1, migration = file.header["version"] == 1, FromFormat1()
     for number, line in enumerate(lines, 2):
         if not line.strip():
             continue
         try:
             data = json.loads(line)
             if is_format_1:
-                file.events.update(enumerate(migrate(data), len(file.events)))
+                file.events.update(enumerate(migration.events_for(data), len(file.events)))
             elif "hash" in data:
                 values[data["hash"]] = data["value"]
             else:

@@ -51,9 +51,8 @@ class State:
         self.calls: dict[int, Call] = {}
         self.root_calls: list[Call] = []  # this run's own, also in a child's state
         self.samples = Samples()
-        self.replies: dict[
-            str, list[tuple[Call, int]]
-        ] = {}  # by reuse key: a delivered call, and the item's place in it
+        # By reuse key: each delivered call, with the item's place in it.
+        self.replies: dict[str, list[tuple[Call, int]]] = {}
         self.in_flight = 0
         self.jobs: dict[int, JobRecord] = {}  # all that were ever started; a turn has those that count
         self.plans: list[ev.WavePlanned] = []

@@ -45,11 +45,8 @@ async def exchange(model: Model, profile: Profile, request: Request, heard: Call
     else:
         choice = response.choices[0]
         calls = [call.function.arguments for call in choice.message.tool_calls or ()]
-        text, finish_reason, counted = (
-            _with_tool_calls(choice.message.content, calls),
-            choice.finish_reason,
-            response.usage,
-        )
+        text = _with_tool_calls(choice.message.content, calls)
+        finish_reason, counted = choice.finish_reason, response.usage
 
     estimated = not (counted and counted.prompt_tokens)
     if estimated:

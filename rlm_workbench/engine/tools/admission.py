@@ -1,11 +1,13 @@
 """Running a job for a cell. One that the budget cannot see through is turned back before anything is sent."""
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rlm_workbench.engine.tools.call import ToolCall
 from rlm_workbench.jobs.budgeting import Ledger
 from rlm_workbench.jobs.job import Job
-from rlm_workbench.jobs.scheduler import Plan, Scheduler
+from rlm_workbench.jobs.scheduler import Plan, Scheduler, start_job
 from rlm_workbench.jobs.signals import Refusal
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.budget import Spend
@@ -28,21 +30,30 @@ class Admission:
         plan = self.scheduler.plan(job, taken.calls if taken else None)
         before = call.turn.jobs.get(call.index)
         goes_on = before is not None and (before.started.question, before.started.items) == (job.question, job.items)
-        try:
+        with self.starting(call, job.start_event(call.turn.number, call.index)):
             if plan.requests and not goes_on:
                 self._admit(call, plan)
-        except Refusal:
-            if is_in_a_series(call, job.kind):
-                call.job = self.scheduler.start(job, call.turn.number, call.index).started.id
-            raise
-        record = self.scheduler.start(job, call.turn.number, call.index)
-        call.job = record.started.id
+        record = call.turn.jobs[call.index]
         limit = self.scheduler.run(plan, record)
         call.ends = limit is not None and not record.results
         if taken:
             taken.add(record)
             self._remark_on_reuse(call, plan)
         return record
+
+    @contextlib.contextmanager
+    def starting(self, call: ToolCall, event: ev.JobStarted) -> Iterator[None]:
+        """Start the call's job once the checks in the block have passed.
+
+        One that they refuse is started too if the cell has already run a job of its kind, and so leaves gaps.
+        """
+        try:
+            yield
+        except Refusal:
+            if any(job.started.kind is event.kind for index, job in call.turn.jobs.items() if index < call.index):
+                call.job = start_job(self.log, event).started.id
+            raise
+        call.job = start_job(self.log, event).started.id
 
     def check_calls(self, call: ToolCall, count: int) -> None:
         """Refuse more sub-calls than are left. With none left it is a limit, which the sender reports."""
@@ -90,8 +101,3 @@ class Admission:
         numbers = [number for part in plan.reused if part.result for number in part.result.calls]
         if any(self.log.top.calls[number].sent.turn < call.turn.number for number in numbers):
             call.remarks.append("Replies that an earlier cell got for the same prompts were used again, at no cost.")
-
-
-def is_in_a_series(call: ToolCall, kind: JobKind) -> bool:
-    """Whether the cell has already run a job of this kind. If so, turning this one back leaves gaps in its results."""
-    return any(job.started.kind is kind for index, job in call.turn.jobs.items() if index < call.index)

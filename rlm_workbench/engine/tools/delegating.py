@@ -12,14 +12,13 @@ from rlm_workbench.contracts import Contract
 from rlm_workbench.engine.loop import Loop
 from rlm_workbench.engine.rules import Rules
 from rlm_workbench.engine.setup import ContextView, Setup
-from rlm_workbench.engine.tools.admission import Admission, is_in_a_series
+from rlm_workbench.engine.tools.admission import Admission
 from rlm_workbench.engine.tools.call import ToolCall
 from rlm_workbench.engine.tools.reading import check_scope, scope_of
 from rlm_workbench.errors import Error
 from rlm_workbench.jobs.prompts import fenced
-from rlm_workbench.jobs.scheduler import start_job
 from rlm_workbench.jobs.sender import Sender
-from rlm_workbench.jobs.signals import Halt, Refusal
+from rlm_workbench.jobs.signals import Halt
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.budget import Spend
 from rlm_workbench.journal.digest import digest
@@ -50,7 +49,7 @@ class Delegating:
 
     def rlm_query(self, call: ToolCall, question: str, where: Any = None) -> Any:
         [answer] = self.rlm_query_batched(call, [question], [where])
-        if answer is None and not call.ends:
+        if answer is None:
             raise Error(call.remarks[-1])
         return answer
 
@@ -67,19 +66,13 @@ class Delegating:
         started = ev.JobStarted(
             id=0, turn=call.turn.number, tool=call.index, kind=JobKind.CHILDREN, items=items, model=self.setup.sub.name
         )
-        try:
+        with self.admission.starting(call, started):
             if new:
                 self.admission.check_calls(call, new)
-        except Refusal:
-            if is_in_a_series(call, JobKind.CHILDREN):
-                call.job = start_job(log, started).started.id
-            raise
-        job = start_job(log, started)
-        call.job = job.started.id
+        job = call.turn.jobs[call.index]
         if new and (limit := self.sender.ledger.limit_passed_by(Spend(calls=1), ahead=True)):
             raise limit
-        self._work_all(children, call.job, self._child_setup())
-        call.taken().add(job)
+        self._work_all(children, job.started.id, self._child_setup())
         call.remarks += [result.error for _, result in sorted(job.results.items()) if result.failure]
         return [_answer(log.top.children[child.name]) for child in children]
 
@@ -90,18 +83,20 @@ class Delegating:
         # The name is the same when an interrupted cell runs again, so the child goes on where it stopped.
         place = digest(question, view.whole)[:4]
         name = f"{log.child}/{call.turn.number}.{call.index + 1}.{index + 1}-{place}".lstrip("/")
-        for other, state in log.top.children.items() if name not in log.top.children else ():
-            is_sibling = other.rpartition("/")[0] == log.child and other.endswith(place)
-            same = (state.question, state.started.map, state.settings.model) == (
-                question,
-                description,
-                self.setup.sub.name,
-            )
-            if is_sibling and same and state.status is Status.ANSWERED and other not in taken:
-                name = other
-                break
+        if name not in log.top.children:
+            name = self._answered_before(question, description, place, taken) or name
         taken.add(name)
         return _Child(name, question, view, description)
+
+    def _answered_before(self, question: str, description: str, place: str, taken: set[str]) -> str | None:
+        """The name of a child of this run that answered the same of the same part, and whose answer is not taken."""
+        log, asked = self.sender.log, (question, description, self.setup.sub.name)
+        for name, child in list(log.top.children.items()):
+            is_own = name.rpartition("/")[0] == log.child and name.endswith(place)
+            is_same = (child.question, child.started.map, child.settings.model) == asked
+            if is_own and is_same and child.status is Status.ANSWERED and name not in taken:
+                return name
+        return None
 
     def _part(self, call: ToolCall, where: Any) -> tuple[ContextView, str]:
         """The child's part of the context, and its map."""
@@ -109,8 +104,8 @@ class Delegating:
         if where is None:
             return dataclasses.replace(view, whole=scope_of(call, self.rules)), self.sender.log.state.started.map
         try:
-            spans = merge(context.select(where))
-            texts = {context.ref(span): context.text(span) for span in context.select(where)}
+            selected = context.select(where)
+            spans, texts = merge(selected), {context.ref(span): context.text(span) for span in selected}
         except Error:
             if not isinstance(where, str) or len(where) < 200:
                 raise
