@@ -94,9 +94,11 @@ class Namespace:
     def _ready(self) -> Sandbox:
         """The sandbox, with the variables of every finished cell. A cell that now kills its worker is left out."""
         lost: set[int] = set()
-        while (killer := self._catch_up(self.warm(), lost)) is not None:
+        sandbox = self.warm()
+        while (killer := self._catch_up(sandbox, lost)) is not None:
             lost.add(killer)
-        return self.warm()
+            sandbox = self.warm()
+        return sandbox
 
     def _catch_up(self, sandbox: Sandbox, lost: set[int]) -> int | None:
         """Run the finished cells that the sandbox lacks. Returns the turn that killed it, if one did."""

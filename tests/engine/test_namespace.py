@@ -4,6 +4,7 @@ import pytest
 
 import rlm_workbench as rlm
 from rlm_workbench.api.driver import IDLE_WORKERS
+from rlm_workbench.engine.namespace import Namespace
 
 CLOCK = "import time\nt = time.time()\nsame = [1, (2, 3)]\ndef double(x):\n    return 2 * x"
 
@@ -43,3 +44,16 @@ def test_variables_that_a_reopened_run_rebuilds_differently_come_with_a_warning(
     path = scripted.ask(f"{CLOCK}\nprint(t)", "SUBMIT(1)", context="text").save("run.jsonl")
     with pytest.warns(UserWarning, match="came out differently"):
         rlm.open_run(path, "text").variables["t"]
+
+
+def test_a_worker_that_dies_just_before_a_cell_is_not_replaced_by_an_empty_one(scripted, monkeypatch):
+    run, catch_up = scripted.start("x = 1", "print(x)", "SUBMIT(x)").step(), Namespace._catch_up
+
+    def then_dies(namespace, sandbox, lost):
+        monkeypatch.setattr(Namespace, "_catch_up", catch_up)
+        killer = catch_up(namespace, sandbox, lost)
+        sandbox.close()
+        return killer
+
+    monkeypatch.setattr(Namespace, "_catch_up", then_dies)
+    assert run.finish().answer == 1
