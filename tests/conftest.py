@@ -12,8 +12,21 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):
         setting = name.startswith("RLM_") and not name.startswith("RLM_TEST_")
-        if setting or name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")):
+        is_providers = name.startswith(("ANTHROPIC_", "AWS_", "AZURE_", "OLLAMA_", "OPENAI_"))
+        if setting or is_providers or name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
+        monkeypatch.setenv(name, str(tmp_path / name.lower()))
+
+
+@pytest.fixture
+def quick_and_cold(monkeypatch):
+    """Retries wait briefly, and nothing is known of an endpoint whose port an earlier test had."""
+    from rlm_workbench.models import client
+
+    monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.005)
+    monkeypatch.setattr(client, "_gates", {})
 
 
 @pytest.fixture

@@ -2,9 +2,11 @@
 
     python -m benchmarks.peers [--only batch input] [--python PYTHON_WITH_THE_PEERS]
 
-Every product has a process of its own, and all talk to one loopback server in this one. All are at their defaults,
-except that call limits are lifted and dspy uses its LocalInterpreter, since its sandbox downloads at run time. So
-only rlm-workbench is sandboxed here. Imports are warm unless a figure says "with imports", and caches start empty.
+Every product has a process of its own, and all talk to one loopback server in this one. rlm-workbench has priced
+models, each on its provider's own route, and its default budget; only the batches of 500 are given more calls. The
+peers are at their defaults, except that call limits are lifted and dspy uses its LocalInterpreter, since its sandbox
+downloads at run time. So only rlm-workbench is sandboxed here. Imports are warm unless a figure says "with imports",
+and caches start empty.
 """
 
 import argparse
@@ -21,7 +23,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.peers.rows import LOST, ROWS, Figures, Row
-from benchmarks.peers.track import Entry, Track
+from benchmarks.peers.track import MODELS, Entry, Track
 from rlm_workbench.sandbox import choose
 from tests.support.server import Server
 
@@ -51,6 +53,10 @@ def versions(python: str) -> str:
 
 def entries(row: Row, at_once: int) -> list[Entry]:
     ours = [Entry("workbench", "workbench")] + [Entry("workbench, portable", "workbench", "portable")] * row.portable
+    if row.goal:
+        ours += [Entry(f"workbench, {model.partition('/')[2]}", "workbench", model=model) for model in MODELS[1:]]
+    if row.alone:
+        return ours
     raised = [Entry(f"{peer} at {at_once}", peer, at_once=at_once) for peer in PEERS if row.raised]
     return [*ours, *(Entry(peer, peer) for peer in PEERS), *raised]
 
@@ -90,7 +96,7 @@ def table(row: Row, samples: dict[Entry, list[Figures]]) -> str:
     ours = next(iter(samples))
     lossy = {entry for entry in samples if any(sample.get(LOST) for sample in samples[entry])}
     peers = [entry for entry in samples if entry.product in PEERS]
-    rivals = {"Against the best peer": [entry for entry in peers if not entry.at_once]}
+    rivals = {"Against the best peer": [entry for entry in peers if not entry.at_once]} if peers else {}
     if row.raised:
         rivals["Against the best raised"] = [entry for entry in peers if entry.at_once]
     lines = [["", *(f"{entry.name} (n={len(samples[entry])})" for entry in samples), *rivals]]
@@ -105,6 +111,28 @@ def table(row: Row, samples: dict[Entry, list[Figures]]) -> str:
             [f"{unit}, at worst" if unit == LOST else unit, *shown, *([""] * len(ratios) if is_part else ratios)]
         )
     return f"\n{row.work}. Target: {row.target}.\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def goals(measured: dict[Row, dict[Entry, list[Figures]]]) -> str:
+    """The first figure of each row that has a goal, for each of our models."""
+    lines = [["Work", *MODELS, "rlms", "Goal"], ["---"] * (len(MODELS) + 3)]
+    for row, samples in measured.items():
+        unit = next(iter(next(iter(samples.values()))[0]))
+        figures = {entry: median(sample[unit] for sample in samples[entry]) for entry in samples}
+        theirs = next((entry for entry in samples if entry.name == "rlms"), None)
+        shown = []
+        for entry in [
+            *(entry for entry in samples if entry.product == "workbench" and entry.sandbox == "auto"),
+            theirs,
+        ]:
+            text = f"{figures[entry]:.3g}" if entry else ""
+            if entry and theirs and entry is not theirs and unit == "s":
+                text += f" ({figures[theirs] / figures[entry]:.2f} times)"
+            if entry and (lost := max(sample.get(LOST, 0) for sample in samples[entry])):
+                text += f", {lost} lost"
+            shown.append(text)
+        lines.append([f"{row.work} ({unit})", *shown, row.target])
+    return "\nThe goals, at the default budget.\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def main() -> None:
@@ -125,8 +153,12 @@ def main() -> None:
         Server() as server,
         contextlib.closing(Track(server, python, Path(folder))) as track,
     ):
+        measured = {}
         for row in map(ROWS.__getitem__, options.only):
-            print(table(row, measure(track, row, entries(row, options.at_once), options.repeats)), flush=True)
+            measured[row] = measure(track, row, entries(row, options.at_once), options.repeats)
+            print(table(row, measured[row]), flush=True)
+    if with_goals := {row: samples for row, samples in measured.items() if row.goal}:
+        print(goals(with_goals))
     print(f"\nMedians of n runs. Less is better. This took {time.monotonic() - began:.0f} s.")
 
 

@@ -3,7 +3,9 @@
 It runs in the peers' environment too, so it imports nothing of the project until a job asks for it.
 """
 
+import asyncio
 import functools
+import gc
 import importlib
 import json
 import os
@@ -23,8 +25,8 @@ Job = dict[str, Any]
 def workbench(job: Job, context: str) -> object:
     import rlm_workbench as rlm
 
-    options = {"model": f"openai/{job['model']}", "api_base": job["url"], "api_key": KEY, "sandbox": job["sandbox"]}
-    with rlm.ask(QUESTION, context, budget=rlm.Budget(calls=NO_LIMIT), **options) as run:
+    options = {"model": job["model"], "api_base": job["url"], "api_key": KEY, "sandbox": job["sandbox"]}
+    with rlm.ask(QUESTION, context, budget={"calls": job["calls"]}, **options) as run:
         return run.answer if run.status == "answered" else run.partial_answer or run.reason
 
 
@@ -35,7 +37,7 @@ def rlms(job: Job, context: str) -> object:
     # rlms has no option for this. Its max_concurrent_subcalls is for child runs only.
     raised = {"batch_max_concurrent": job["at_once"]} if job["at_once"] else {}
     with mock.patch.object(core, "LMHandler", functools.partial(core.LMHandler, **raised)):
-        model = {"model_name": job["model"], "base_url": job["url"], "api_key": KEY}
+        model = {"model_name": job["model"].removeprefix("openai/"), "base_url": job["url"], "api_key": KEY}
         return rlm.RLM(backend="openai", backend_kwargs=model).completion(context, root_prompt=QUESTION).response
 
 
@@ -46,7 +48,7 @@ def dspy(job: Job, context: str) -> object:
 
     # Nor has dspy, whose pool of 100 connections has to grow as well.
     workers, pool = ({name: job["at_once"]} if job["at_once"] else {} for name in ("max_workers", "max_connections"))
-    model = dspy.LM(f"openai/{job['model']}", model_type="chat", api_base=job["url"], api_key=KEY)
+    model = dspy.LM(job["model"], model_type="chat", api_base=job["url"], api_key=KEY)
     with (
         mock.patch.object(dspy.RLM, "_make_llm_tools", functools.partialmethod(dspy.RLM._make_llm_tools, **workers)),
         mock.patch.object(execution, "RouterConfig", functools.partial(execution.RouterConfig, **pool)),
@@ -70,6 +72,28 @@ def loading(product: str) -> float:
     return time.monotonic() - began
 
 
+async def litellm_alone(job: Job) -> dict[str, object]:
+    """Milliseconds of CPU that litellm takes for a request, with none of this product round it."""
+    from rlm_workbench.models.library import load_litellm, without_bookkeeping
+
+    async def ask(is_quiet: bool, stream: bool) -> None:
+        params = {"model": job["model"], "api_base": job["url"], "api_key": KEY, "max_tokens": 256, "stream": stream}
+        params["messages"] = [{"role": "user", "content": QUESTION}]
+        response = await load_litellm().acompletion(**without_bookkeeping(params) if is_quiet else params)
+        if stream:
+            [piece async for piece in response]
+
+    figures: dict[str, object] = {}
+    ways = (("warm", False, True), ("default", False, False), ("quiet", True, False), ("streamed", True, True))
+    for name, is_quiet, stream in ways:
+        gc.collect()
+        began = time.process_time()
+        await asyncio.gather(*(ask(is_quiet, stream) for _ in range(job["count"])))
+        await asyncio.sleep(0.2)  # for its logging
+        figures[name] = 1000 * (time.process_time() - began) / job["count"]
+    return figures
+
+
 def main(product: str) -> None:
     replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)  # whatever a product prints stays out of the replies
@@ -80,11 +104,14 @@ def main(product: str) -> None:
         reply: dict[str, object] = {}
         if job["do"] == "load":
             reply["seconds"] = loading(product)
+        elif job["do"] == "floor":
+            reply = asyncio.run(litellm_alone(job))
         elif job["do"] == "read":
             context = Path(job["path"]).read_text(encoding="utf-8")
         else:
-            began = time.monotonic()  # one clock for all of a machine's processes
+            began, cpu = time.monotonic(), time.process_time()  # the first is one clock for all processes
             reply = {"answer": str(run(job, context)), "began": began, "ended": time.monotonic()}
+            reply["cpu_seconds"] = time.process_time() - cpu
         print(json.dumps(reply), file=replies, flush=True)
 
 

@@ -8,6 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.peers.track import MB, Entry, MemoryWatch, Track, Trajectory, wave
+from tests.support.server import RateLimit
 
 Figures = dict[str, float]
 
@@ -16,8 +17,49 @@ LOST = "replies lost"
 
 
 def batch(track: Track, entry: Entry, seconds: Callable[[int], float] = lambda _: 0.2) -> Figures:
-    lap = track.run(entry, Trajectory([LOOK, wave(0, 500)], 500, sub_seconds=seconds))
+    lap = track.run(entry, Trajectory([LOOK, wave(0, 500)], 500, sub_seconds=seconds, calls=500))
     return {"s": lap.turns[1], "most at once": track.server.peak, LOST: 500 - int(lap.answer)}
+
+
+def slow_batch(track: Track, entry: Entry, count: int, refused_share: float = 0) -> Figures:
+    trajectory = Trajectory([LOOK, wave(0, count)], count, sub_seconds=lambda _: 1, refused_share=refused_share)
+    lap = track.run(entry, trajectory)
+    return {"s": lap.turns[1], "most at once": track.server.peak, LOST: count - int(lap.answer)}
+
+
+def rate_limited(track: Track, entry: Entry) -> Figures:
+    """The least time is what the buckets take to refill for the tokens really used, and then one reply."""
+    minute, latency, limit = 20, 0.5, 50_000
+    label = "rows = llm_map('Its kind?', over=context.splitlines()[:2000], schema=['odd', 'even'])"
+    cell = f"{label}\nresult = sum([row['status'] == 'yes' for row in rows])"
+    rate_limit = RateLimit(50, limit, seconds=minute)
+    lap = track.run(entry, Trajectory([cell], 2000, size=MB, sub_seconds=lambda _: latency, rate_limit=rate_limit))
+    answered = {request.text: request for request in lap.sub + lap.root}.values()
+    needed = max(
+        sum(map(track.server.count_tokens, (request.text for request in answered))) / limit, len(answered) / 50
+    )
+    least = max(0, needed - 1) * minute + latency
+    return {
+        "times the least that the limits allow": lap.seconds / least,
+        "s": lap.seconds,
+        "429s": track.server.refused,
+        LOST: 2000 - int(lap.answer),
+    }
+
+
+def cpu(track: Track, entry: Entry) -> Figures:
+    none, many = (track.run(entry, Trajectory([LOOK, wave(0, count)], count)) for count in (1, 251))
+    name = entry.model.partition("/")[2]
+    track.server.script(name, "Next step.\n```python\nprint(context[1000:1100])\n```")
+    url = track.server.root if entry.model.startswith("anthropic") else track.server.url
+    with track.cold(entry) as contestant:
+        floor = contestant.do("floor", model=entry.model, url=url, count=100)
+    return {
+        "ms of CPU a sub-call": 1000 * (many.cpu_seconds - none.cpu_seconds) / 250,
+        "litellm alone, without its pricing and logging": floor["quiet"],
+        "litellm alone, at its defaults": floor["default"],
+        "litellm alone, streaming a turn's reply": floor["streamed"],
+    }
 
 
 def long_tail(number: int) -> float:
@@ -72,7 +114,7 @@ def again(track: Track, entry: Entry) -> Figures:
     laps = []
     for _ in range(2):
         with track.cold(entry, folder) as restarted:
-            laps.append(track.run(entry, trajectory, restarted, model="scripted-twice"))
+            laps.append(track.run(entry, trajectory, restarted, address="twice"))
     return {
         "requests the second time": len(laps[1].root) + len(laps[1].sub),
         "s the second time, with imports": laps[1].seconds,
@@ -105,9 +147,28 @@ class Row(NamedTuple):
     target: str
     raised: bool = False  # also measure the peers with their concurrency raised
     portable: bool = False  # also measure the portable sandbox
+    goal: bool = False  # it is measured for each of our models, and is in the closing table
+    alone: bool = False  # the peers have nothing like it
 
 
 ROWS = {
+    "wave": Row(
+        "250 sub-calls of 1 s", functools.partial(slow_batch, count=250), "5 times the speed of rlms", goal=True
+    ),
+    "chance": Row(
+        "300 sub-calls of 1 s, with 30% refused by 429s that have nothing to do with load",
+        functools.partial(slow_batch, count=300, refused_share=0.3),
+        "all done in 12 s",
+        goal=True,
+    ),
+    "rate": Row(
+        "2,000 rows labelled, at 50 requests and 50,000 tokens a minute (a minute takes 20 s)",
+        rate_limited,
+        "within 1.15 times of what the limit allows, and nothing lost",
+        goal=True,
+        alone=True,
+    ),
+    "cpu": Row("CPU for a sub-call", cpu, "1 ms, or litellm's floor", goal=True, alone=True),
     "batch": Row("A batch of 500 sub-calls of 200 ms", batch, "3 times faster", raised=True),
     "tail": Row(
         "The same with lognormal latency (median 200 ms, sigma 0.8)",
@@ -118,7 +179,8 @@ ROWS = {
     "whole": Row(
         "A whole run: 8 root turns of 0.5 s, two waves of 100 sub-calls of 1 s",
         whole,
-        "2.5 times faster, and at most 1.25 times the latency",
+        "3 times the speed of rlms",
+        goal=True,
         raised=True,
     ),
     "capacity": Row(
@@ -134,8 +196,9 @@ ROWS = {
         f"overhead-{size}": Row(
             f"Overhead at {size} MB, with a model that takes no time",
             functools.partial(overhead, size=size * MB),
-            "under 10 ms a turn" + ", and 0.2 s to the first request" * (size == 100),
+            "4 ms a turn" + ", and 0.2 s to the first request" * (size == 100),
             portable=True,
+            goal=size == 1,
         )
         for size in (1, 10, 100)
     },

@@ -17,9 +17,12 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from tests.support.server import Received, Scripted, Server
+from rlm_workbench import Budget
+from tests.support.scripted import answering, items_in
+from tests.support.server import RateLimit, Received, Scripted, Server
 
 MB = 1_000_000
+MODELS = ("anthropic/claude-sonnet-5-5", "openai/gpt-6.2-sol", "anthropic/claude-opus-5-6")
 ITEM = "Square this number: "
 
 _REPLY = {
@@ -42,6 +45,7 @@ class Entry:
     product: str
     sandbox: str = "auto"
     at_once: int | None = None
+    model: str = MODELS[0]  # ours; the peers have no budget, so a price means nothing to them
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,9 @@ class Trajectory:
     root_seconds: float = 0
     sub_seconds: Callable[[int], float] = lambda _: 0
     capacity: int | None = None
+    rate_limit: RateLimit | None = None
+    refused_share: float = 0  # of the sub-calls, which get a 429 whatever the load
+    calls: int = Budget.calls  # all that is ever changed of our default budget
 
 
 @dataclass
@@ -63,6 +70,7 @@ class Lap:
     answer: str
     began: float
     ended: float
+    cpu_seconds: float
     root: list[Received]
     sub: list[Received]
     seconds: float = field(init=False)
@@ -151,36 +159,53 @@ class Track:
         entry: Entry,
         trajectory: Trajectory,
         contestant: Contestant | None = None,
-        model: str = "",
+        address: str = "",
         meanwhile: contextlib.AbstractContextManager[object] | None = None,
     ) -> Lap:
-        """Each run has its own model name and address, so no cached reply or learned pace carries over to it."""
-        contestant, model = contestant or self.warm(entry), model or f"scripted-{next(self._laps)}"
-        cells = iter([*trajectory.cells, _SUBMIT[entry.product]])
+        """Each run has its own address, and a peer its own model name, so nothing cached or learned carries over."""
+        contestant, address = contestant or self.warm(entry), address or f"lap-{next(self._laps)}"
+        cells, dice = iter([*trajectory.cells, _SUBMIT[entry.product]]), random.Random(0)
 
         def reply(received: Received) -> Scripted:
+            if labels := label_each(received):
+                return Scripted(labels, delay=trajectory.sub_seconds(0))
             if received.prompt.startswith(ITEM):
+                if dice.random() < trajectory.refused_share:
+                    return Scripted("Rate limit reached.", status=429)
                 number = int(received.prompt.removeprefix(ITEM).split()[0])
                 return Scripted(str(number**2), delay=trajectory.sub_seconds(number))
             return Scripted(_REPLY[entry.product].format(next(cells, "")), delay=trajectory.root_seconds)
 
-        self.server.script(model, reply)
+        model = entry.model if entry.product == "workbench" else f"openai/{address}"
+        self.server.script(model.partition("/")[2], reply)
+        self.server.rate_limit, self.server.refused = trajectory.rate_limit, 0
         self.server.capacity, self.server.requests, self.server.peak = trajectory.capacity, [], 0
         contestant.do("read", path=str(self.context(trajectory.size)))
-        url = f"{self.server.root}/{model}/v1"
+        url = f"{self.server.root}/{address}/v1"
         with meanwhile or contextlib.nullcontext():
-            done = contestant.do("run", model=model, url=url, sandbox=entry.sandbox, at_once=entry.at_once)
-        sub = [received for received in self.server.requests if received.prompt.startswith(ITEM)]
-        root = [received for received in self.server.requests if not received.prompt.startswith(ITEM)]
+            done = contestant.do(
+                "run", model=model, url=url, sandbox=entry.sandbox, at_once=entry.at_once, calls=trajectory.calls
+            )
+        sub = [received for received in self.server.requests if _is_sub_call(received)]
+        root = [received for received in self.server.requests if not _is_sub_call(received)]
         lap = Lap(**done, root=root, sub=sub)
         # A product may lose sub-calls, which the rows report. Anything else amiss makes its figure meaningless.
         short = bool(sub) and lap.answer.isdigit() and int(lap.answer) < trajectory.expected
-        if (lap.answer != str(trajectory.expected) and not short) or len(root) not in (0, len(trajectory.cells) + 1):
+        if (lap.answer != str(trajectory.expected) and not short) or (
+            not trajectory.rate_limit and len(root) not in (0, len(trajectory.cells) + 1)
+        ):
             raise SystemExit(
                 f"{entry.name} did not follow the script: it answered {lap.answer!r:.300} in {len(root)} turns, "
                 f"not {trajectory.expected} in {len(trajectory.cells) + 1}."
             )
         return lap
+
+
+label_each = answering(lambda text: {"match": True, "answer": "even" if len(text) % 2 else "odd"})
+
+
+def _is_sub_call(received: Received) -> bool:
+    return received.prompt.startswith(ITEM) or bool(items_in(received))
 
 
 def wave(start: int, stop: int, passage: str = "''") -> str:

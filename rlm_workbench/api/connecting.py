@@ -54,6 +54,9 @@ def set_up(options: Options, context: Context, offline: bool = False) -> Setup:
         answer_schema=shape.schema if shape else None,
         tools={name: _described(name, tool) for name, tool in tools.items()},
         sample=sample,
+        endpoint=root.endpoint,
+        sub_endpoint=sub.endpoint,
+        unpriced=sorted({client.name for client in (root, sub) if client.limits.is_price_assumed}),
     )
     if shape is None and contract.answer.fields:
         shape = Shape.of_fields(contract.answer.fields)

@@ -153,7 +153,7 @@ class Driver:
             future.cancel()
 
     def _assemble(self) -> Engine:
-        self._sender.ledger.root, self._sender.ledger.pool = self.setup.root.limits, self.options.pool
+        self._sender.ledger.root, self._sender.ledger.pool = self.setup.root, self.options.pool
         return assemble(self._sender, self._view, self.setup, self.namespace)
 
     def _come_to_rest(self, resting: ev.StatusChanged) -> None:

@@ -57,7 +57,7 @@ class Options:
             implied["sub_model"] = self.models()[1]
         if moved:
             implied |= {"api_base": None, "api_key": None}
-        elif "api_base" in changes and self.api_base not in (None, changes["api_base"]):
+        elif "api_base" in changes and self.api_base != changes["api_base"]:
             implied["api_key"] = None
         if isinstance(changes.get("budget"), Mapping) and self.budget:
             earlier = vars(self.budget) if isinstance(self.budget, Budget) else self.budget

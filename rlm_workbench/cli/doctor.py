@@ -9,8 +9,9 @@ from pathlib import Path
 from rlm_workbench.api.home import home
 from rlm_workbench.context.files.ocr import can_recognise
 from rlm_workbench.errors import Error
+from rlm_workbench.jobs.budgeting import assumed_price
 from rlm_workbench.labs.model_choice import chosen
-from rlm_workbench.models import Cache, found_keys, redact, resolve
+from rlm_workbench.models import Cache, Model, connect, found_keys, redact, resolve
 from rlm_workbench.sandbox import choose, open_sandbox, self_test
 
 _EXTENSIONS = ("@jupyter-widgets/jupyterlab-manager", "anywidget")
@@ -62,7 +63,20 @@ def _model() -> str:
         root, sub = resolve()
     except Error as error:  # no fault, since the lessons need none
         return str(error)
-    return f"{root.name}, with {sub.name} for sub-calls"
+    return _reached(root) if sub == root else f"{_reached(root)}\n{'':<9}For sub-calls: {_reached(sub)}"
+
+
+def _reached(model: Model) -> str:
+    if model.is_offline:
+        return model.name
+    try:
+        client = connect(model)
+    except Error as error:
+        return f"{model.name}, which cannot be used yet. {error}"
+    line = f"{model.name} at {client.endpoint}, with {client.access.key or 'no key'}"
+    if client.limits.is_price_assumed:
+        line += f"; {assumed_price([model.name])}"
+    return f"{line}. {client.access.how_to_give_a_key}" if client.access.withheld and not client.access.key else line
 
 
 def _widgets() -> str:

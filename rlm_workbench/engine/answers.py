@@ -1,13 +1,11 @@
 """What every answer goes through, whether a cell submitted it or one prompt gave it: its shape, quotes and claims."""
 
 import dataclasses
-import functools
 from dataclasses import dataclass
 from typing import Any
 
 from rlm_workbench.context import Span
 from rlm_workbench.contracts import Contract, FieldType
-from rlm_workbench.jobs.budgeting import Ledger
 from rlm_workbench.jobs.claim_job import ClaimJob
 from rlm_workbench.jobs.job import SubModel
 from rlm_workbench.jobs.quotes import QuoteChecker
@@ -34,7 +32,6 @@ class AnswerChecker:
     shape: Shape | None
     quotes: QuoteChecker
     scheduler: Scheduler
-    ledger: Ledger
     sub: SubModel
 
     def offer(self, turn: int, answer: Any, given: list[Any], confidence: Any, open_questions: Any) -> ev.Submitted:
@@ -65,8 +62,7 @@ class AnswerChecker:
         for citation, span in zip(offer.citations, passages, strict=True):
             if span and citation.claim:
                 cited.setdefault(citation.claim, []).append(span)
-        output_cap = functools.partial(self.ledger.output_cap, self.sub.client.limits)
-        job = ClaimJob(self.sub, self.quotes.context, cited, output_cap)
+        job = ClaimJob(self.sub, self.quotes.context, cited)
         plan, record = self.scheduler.plan(job), self.scheduler.start(job, offer.turn, tool)
         limit = self.scheduler.run(plan, record)
         claims = list(cited)

@@ -46,7 +46,7 @@ def assemble(sender: Sender, view: ContextView, setup: Setup, namespace: Namespa
     sub, scheduler = SubModel(setup.sub, setup.settings.sample), Scheduler(sender)
     rules, quotes = Rules(contract, log, view), QuoteChecker(view.context, log.journal)
     stop = StopConditions(log, view, rules)
-    answers = AnswerChecker(contract, setup.shape, quotes, scheduler, ledger, sub)
+    answers = AnswerChecker(contract, setup.shape, quotes, scheduler, sub)
     admission = Admission(log, ledger, scheduler)
 
     reading, noting = Reading(log, view, rules), Noting(log, rules, quotes)

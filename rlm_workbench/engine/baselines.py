@@ -14,8 +14,10 @@ from rlm_workbench.engine.rules import Rules
 from rlm_workbench.engine.setup import ContextView
 from rlm_workbench.engine.stopping import StopConditions
 from rlm_workbench.errors import Error
-from rlm_workbench.jobs.budgeting import ROOT_TOKENS, reservation, window_chars
-from rlm_workbench.jobs.sender import Draft, Sender, user_message
+from rlm_workbench.jobs.budgeting import ROOT_TOKENS, assumed_price, window_chars
+from rlm_workbench.jobs.caps import Caps
+from rlm_workbench.jobs.draft import Draft, user_message
+from rlm_workbench.jobs.sender import Sender
 from rlm_workbench.jobs.shapes import Shape, json_values
 from rlm_workbench.jobs.signals import Halt, Limit, Refusal
 from rlm_workbench.journal import events as ev
@@ -46,17 +48,21 @@ class Baseline:
         """Raise DoesNotFit for a plain prompt that is too large. It is never cut to fit."""
         limits, ledger, spans = self.root.limits, self.sender.ledger, self._passages()
         budget, characters = ledger.budget, size(spans)
+        meter, cap = ledger.meter(self.root), Caps(ledger, self.root, Role.ROOT).usual(ROOT_TOKENS)
         if any(limit and characters > _SURELY_TOO_LONG * limit for limit in (limits.window, budget.tokens)):
-            tokens = characters * 2 // 7
+            estimate, need = characters * 2 // 7, meter.most(characters * 2 // 7, cap)
         else:
-            tokens = self._draft(spans).tokens
-        need = reservation(limits, tokens, ledger.output_cap(limits, ROOT_TOKENS))
+            draft = self._draft(spans)
+            estimate, need = draft.tokens, draft.reservation(meter, cap)
+        tokens = meter.expected(estimate, 0).tokens
         if limits.window and tokens > limits.window:
             problem = f"the window of {self.root.name} has {limits.window:,}"
         elif budget.tokens and need.tokens > budget.tokens:
             problem = f"take up to {need.tokens:,} with its reply, of a budget of {budget.tokens:,}"
         elif budget.dollars is not None and need.dollars > budget.dollars:
             problem = f"cost up to ${need.dollars:,.2f}, of a budget of ${budget.dollars:g}"
+            if limits.is_price_assumed:
+                problem += f" ({assumed_price([self.root.name])})"
         else:
             return
         raise DoesNotFit(
@@ -162,7 +168,7 @@ class Baseline:
         asked = settings.strategy, " ".join(question.split()), contract.identity, settings.answer_schema
         return Draft(
             messages=[user_message(prompt)],
-            max_tokens=self.sender.ledger.output_cap(self.root.limits, ROOT_TOKENS),
+            max_tokens=ROOT_TOKENS,
             identity=digest(*asked, *(merge(spans) if retrieved else ())),
             spans=merge(spans),
         )

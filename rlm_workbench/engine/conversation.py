@@ -9,7 +9,7 @@ from rlm_workbench.engine.prompts import render
 from rlm_workbench.engine.rules import Rules
 from rlm_workbench.engine.setup import Setup
 from rlm_workbench.jobs.budgeting import window_chars
-from rlm_workbench.jobs.sender import user_message
+from rlm_workbench.jobs.draft import user_message
 from rlm_workbench.journal.digest import digest
 from rlm_workbench.journal.gaps import describe_gaps, find_gaps
 from rlm_workbench.journal.journal import RunLog

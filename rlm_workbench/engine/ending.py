@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 from rlm_workbench.engine.rules import Rules
-from rlm_workbench.jobs.budgeting import Ledger, reservation
+from rlm_workbench.jobs.budgeting import Ledger
+from rlm_workbench.jobs.caps import Caps
+from rlm_workbench.jobs.draft import Draft
 from rlm_workbench.jobs.prompts import shortened
 from rlm_workbench.jobs.signals import Limit
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.budget import Spend
 from rlm_workbench.journal.journal import RunLog
-from rlm_workbench.journal.kinds import Author, LimitKind, Status
-from rlm_workbench.models import Message, prompt_tokens
+from rlm_workbench.journal.kinds import Author, LimitKind, Role, Status
+from rlm_workbench.models import Client
 
 _TURNS_WITHOUT_A_CELL = 3
 
@@ -55,7 +57,7 @@ class Ending:
                 reason += f". Its last words: {shortened(' '.join(turn.proposed.reply.split()), 300)!r}"
         self.log.append(ev.StatusChanged(Status.PARTIAL if state.submissions else Status.FAILED, _sentence(reason)))
 
-    def limit_ahead(self, messages: list[Message], max_tokens: int) -> Limit | None:
+    def limit_ahead(self, root: Client, draft: Draft) -> Limit | None:
         """The limit that leaves no room for a turn after this one. With no work done, there is no partial answer."""
         state, ledger, turns = self.log.state, self.ledger, self.log.state.settings.budget.turns
         if state.limit:
@@ -68,7 +70,7 @@ class Ending:
             return ledger.out_of_time()
         if self.log.child:
             return None
-        this_turn = reservation(ledger.root, prompt_tokens(messages), max_tokens)
+        this_turn = draft.reservation(ledger.meter(root), Caps(ledger, root, Role.ROOT).usual(draft.max_tokens))
         return ledger.limit_passed_by(this_turn + ledger.final_turn_reserve() + Spend(turns=2), ahead=True)
 
 

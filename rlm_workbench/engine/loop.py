@@ -7,7 +7,8 @@ from rlm_workbench.engine.ending import Ending
 from rlm_workbench.engine.namespace import Namespace
 from rlm_workbench.engine.reply import parse
 from rlm_workbench.jobs.budgeting import ROOT_TOKENS
-from rlm_workbench.jobs.sender import Draft, Sender
+from rlm_workbench.jobs.draft import Draft
+from rlm_workbench.jobs.sender import Sender
 from rlm_workbench.jobs.signals import Halt, Limit
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.journal import RunLog
@@ -70,14 +71,13 @@ class Loop:
     def _ask_root(self) -> ev.Proposed:
         """The root model's next reply. It is asked again after an empty or garbled one, or with a shorter history."""
         number, fold, plain_text = len(self.log.state.turns) + 1, False, False
-        cap = self.sender.ledger.output_cap(self.root.limits, ROOT_TOKENS)
         for _ in range(_TRIES):
             with self.log.journal.lock:
                 prompt = self.conversation.next_prompt(fold, plain_text)
-                if limit := self.ending.limit_ahead(prompt.messages, cap):
+                if limit := self.ending.limit_ahead(self.root, Draft(prompt.messages, ROOT_TOKENS, continued=True)):
                     self.log.append(limit.event)
                     prompt = self.conversation.next_prompt(fold, plain_text)  # which now says that it is the last
-                draft = Draft(prompt.messages, cap, self.conversation.identity())
+                draft = Draft(prompt.messages, ROOT_TOKENS, self.conversation.identity(), continued=True)
             call = self.sender.send_turn(self.root, number, draft)
             assert call.ended
             match call.ended.failure:
@@ -96,7 +96,7 @@ class Loop:
                     fold = True
                 case FailureKind.MALFORMED:
                     plain_text = True
-                case FailureKind.EMPTY | FailureKind.CUT:
+                case FailureKind.EMPTY:
                     continue
                 case failure:
                     raise Halt(Status.FAILED, call.ended.error, failure)

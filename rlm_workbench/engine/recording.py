@@ -11,7 +11,7 @@ def record(state: State, recording: Recording) -> None:
     """Record every reply. A sub-call or item that never got one is recorded as empty, so a replay has the same gap."""
     for call in state.calls.values():
         sent, ended = call.sent, call.ended
-        if ended is None or ended.failure in (FailureKind.CANCELLED, FailureKind.AUTH):
+        if ended is None or (ended.failure and (ended.failure is FailureKind.CANCELLED or ended.failure.stops_the_run)):
             continue
         reply = ended.reply if ended.delivered else ""
         if sent.items:

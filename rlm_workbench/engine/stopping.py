@@ -56,8 +56,9 @@ class StopConditions:
         needed = size(self.rules.contract_scope()) * contract.stop.coverage - size(self.log.top.spans(*SEEN))
         if needed <= 0:
             return
-        tokens, calls = int(needed / 4), math.ceil((needed - budget.turns * output_chars(root)) / largest_batch(sub))
-        dollars, short = tokens * (sub.input_price or 0), []
+        tokens = int(needed / 4.5 * (sub.token_ratio or 1))
+        calls = math.ceil((needed - budget.turns * output_chars(root)) / largest_batch(sub))
+        dollars, short = tokens * sub.price().input, []
         if calls > budget.calls:
             short.append(f"{calls:,} sub-calls (the budget has {budget.calls:,})")
         if budget.tokens and tokens > budget.tokens:

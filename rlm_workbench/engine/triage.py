@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from rlm_workbench.context import Context
 from rlm_workbench.engine.findings import is_one_table
+from rlm_workbench.jobs.meter import Meter
 from rlm_workbench.journal.budget import Budget
 from rlm_workbench.models import Limits, estimate_tokens
 
@@ -17,6 +18,7 @@ _CODE = {"python", "javascript", "typescript", "tsx", "go", "rust", "java", "c",
 _ROWS = {"table", "records", "workbook", "log"}
 _SAMPLES, _SAMPLE_CHARS = 32, 2_000
 _FRAMING_TOKENS, _TOKENS_A_DOCUMENT = 300, 20  # what a plain prompt adds to the text
+_BESIDE_THE_REPLY = 0.8  # the share of a budget that a reply's cap always leaves
 
 WORK: dict[Work, str] = {
     "conflicts": "sets statements against each other",
@@ -66,6 +68,7 @@ class Ground(NamedTuple):
     tokens: int
     documents: int
     kind: Literal["prose", "code", "rows"]
+    rows: int = 0
 
     def __str__(self) -> str:
         noun = "file" if self.kind == "code" else "table" if self.kind == "rows" else "document"
@@ -95,18 +98,20 @@ def survey(context: Context) -> Ground:
     documents = context.corpus.documents
     code = sum(document.kind in _CODE for document in documents)
     if is_one_table(context) or all(document.kind in _ROWS for document in documents):
-        return Ground(tokens, len(documents), "rows")
+        lines = sample.count("\n") * context.size // max(len(sample), 1)
+        return Ground(tokens, len(documents), "rows", rows=max(1, lines))
     return Ground(tokens, len(documents), "code" if code * 3 > len(documents) else "prose")
 
 
 def obstacle(question: str, ground: Ground, limits: Limits, budget: Budget | None = None) -> str:
-    """What a plain prompt would not fit, or "". A quarter of each limit is left for the reply and for error."""
-    needed = ground.plain_tokens(question) / 0.75
-    if limits.window and needed > limits.window:
+    """What a plain prompt would not fit, or "". A quarter of the window is left for the reply and for error."""
+    meter, estimate = Meter.of(limits), ground.plain_tokens(question)
+    most = meter.most(estimate, 0)
+    if limits.window and meter.expected(estimate, 0).tokens > 0.75 * limits.window:
         return f"the model's window of {limits.window:,} tokens"
-    if budget and budget.tokens and needed * 1.1 > budget.tokens:
+    if budget and budget.tokens and most.tokens > _BESIDE_THE_REPLY * budget.tokens:
         return f"the budget of {budget.tokens:,} tokens"
-    if budget and budget.dollars is not None and needed * 1.2 * (limits.input_price or 0) > budget.dollars:
+    if budget and budget.dollars is not None and most.dollars > _BESIDE_THE_REPLY * budget.dollars:
         return f"the budget of ${budget.dollars:g}"
     return ""
 

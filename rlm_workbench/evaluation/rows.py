@@ -29,6 +29,7 @@ _TYPES = {
     **dict.fromkeys(["reason", "unscored"]),
 }
 COLUMNS = list(_TYPES)
+_PROVIDERS_FAILURES = {FailureKind.AUTH, FailureKind.INTERNAL, FailureKind.UNAVAILABLE, FailureKind.REJECTED}
 
 
 class Table(pd.DataFrame):
@@ -137,7 +138,7 @@ def _was_let_down(state: State) -> bool:
     if unbegun or state.pending is not None or state.failure is FailureKind.UNRECORDED:
         return True
     too_long = bool(failures & {FailureKind.WINDOW, FailureKind.TRUNCATED}) and not state.turns
-    return too_long or bool(failures & {FailureKind.AUTH, FailureKind.UNAVAILABLE, FailureKind.REJECTED})
+    return too_long or bool(failures & _PROVIDERS_FAILURES)
 
 
 def remarks(table: pd.DataFrame) -> list[str]:

@@ -2,20 +2,22 @@
 
 import math
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from rlm_workbench.jobs.meter import Meter
 from rlm_workbench.jobs.signals import Limit
 from rlm_workbench.journal.budget import Budget, Spend
 from rlm_workbench.journal.journal import Journal
 from rlm_workbench.journal.kinds import LimitKind
 from rlm_workbench.journal.state import State
-from rlm_workbench.models import Limits
+from rlm_workbench.models import CAUTIOUS, Client, Limits
 
 RESERVING = threading.Lock()  # held from the check to the journal entry, across child runs and pools
 ROOT_TOKENS = 8192
 _CHARS_A_TOKEN = 3  # cautious, for sizing text to a window
-_REASONING_TOKENS = 12_000
-_ESTIMATE_MARGIN = 1.25
+_SPARE_FAILURES = 20
+_UNLIMITED = 10**15
 _LAST_TURN_GROWTH = 6000  # tokens
 
 
@@ -33,7 +35,7 @@ class Ledger:
     """What is left of a run's budget. Child runs share their parent's."""
 
     journal: Journal
-    root: Limits = field(default_factory=Limits)  # of the root model, whose last turn is kept in reserve
+    root: Client | None = None  # whose last turn is kept in reserve
     pool: Pool | None = None
 
     @property
@@ -45,23 +47,32 @@ class Ledger:
 
         Looking `ahead`, what is reserved for requests in flight is left out, since most of it will come back.
         """
+        state = self.journal.state
+        # Failed requests are free, so this is all that ends a cell which asks again for ever.
+        if need.calls and state.unanswered >= 2 * self.budget.calls + _SPARE_FAILURES:
+            return Limit(LimitKind.CALLS, f"{state.unanswered} sub-calls in a row got no reply")
+        for index, (budget, spent) in enumerate(self._budgets(ahead)):
+            if limit := _passed(budget, spent + need, need, shared=index > 0, unpriced=state.settings.unpriced):
+                return limit
+        return None
+
+    def _budgets(self, ahead: bool) -> Iterator[tuple[Budget, Spend]]:
+        """The run's own budget and any that it shares, each with what is spent of it."""
 
         def spent(state: State) -> Spend:
             return state.spend + -state.reserved if ahead else state.spend
 
-        limit = _passed(self.budget, spent(self.journal.state) + need, need, shared=False)
-        if limit or self.pool is None:
-            return limit
-        together = sum((spent(journal.state) for journal in self.pool.journals), need)
-        return _passed(self.pool.budget, together, need, shared=True)
+        yield self.budget, spent(self.journal.state)
+        if self.pool:
+            yield self.pool.budget, sum((spent(journal.state) for journal in self.pool.journals), Spend())
 
     def final_turn_reserve(self) -> Spend:
         """Room for one more root request, a little larger than the last, in which to give a partial answer."""
-        if not self.journal.state.root_calls:
+        if self.root is None or not self.journal.state.root_calls:
             return Spend()
         last = self.journal.state.root_calls[-1].sent
         growth = min(_LAST_TURN_GROWTH, self.budget.tokens // 10) if self.budget.tokens else _LAST_TURN_GROWTH
-        return reservation(self.root, growth, 0) + Spend(tokens=last.tokens, dollars=last.dollars)
+        return self.meter(self.root).most(growth, 0, continued=True) + Spend(tokens=last.tokens, dollars=last.dollars)
 
     def final_turn_seconds(self) -> float:
         """Time for one more root turn, going by the slowest so far."""
@@ -70,20 +81,19 @@ class Ledger:
         taken = [call.ended.at - call.sent.at for call in self.journal.state.root_calls if call.ended]
         return 1.5 * max(taken, default=0) + 0.1 * self.budget.seconds
 
-    def output_cap(self, limits: Limits, wanted: int) -> int:
-        """A reply's limit, kept to a part of the budget and of the window so that a small one still allows a run."""
-        if limits.fixed_output and limits.max_output:
-            return limits.max_output
-        caps = [wanted + _REASONING_TOKENS if limits.reasons else wanted]
-        if limits.max_output:
-            caps.append(limits.max_output)
-        if limits.window:
-            caps.append(limits.window // 4)
-        if self.budget.tokens:
-            caps.append(self.budget.tokens // 10)
-        if self.budget.dollars and limits.output_price:
-            caps.append(int(self.budget.dollars / 6 / limits.output_price))
-        return max(64, min(caps))
+    def meter(self, client: Client) -> Meter:
+        counts = self.journal.state.token_counts
+        return Meter.of(client.limits, counts.estimated[client.name], counts.reported[client.name])
+
+    def room(self, ahead: bool = False) -> Spend:
+        """The tokens and dollars that are left."""
+        tokens, dollars = _UNLIMITED, float(_UNLIMITED)
+        for budget, spent in self._budgets(ahead):
+            if budget.tokens is not None:
+                tokens = min(tokens, budget.tokens - spent.tokens)
+            if budget.dollars is not None:
+                dollars = min(dollars, budget.dollars - spent.dollars)
+        return Spend(tokens=tokens, dollars=dollars)
 
     def has_requests_out(self) -> bool:
         """Whether any request is in flight whose reply will free some of its reservation."""
@@ -102,11 +112,9 @@ class Ledger:
         return Limit(LimitKind.SECONDS, f"the limit of {self.budget.seconds:g} seconds was reached")
 
 
-def reservation(limits: Limits, input_tokens: int, max_tokens: int) -> Spend:
-    """The most that a request may cost."""
-    input_tokens = int(input_tokens * _ESTIMATE_MARGIN)
-    dollars = input_tokens * (limits.input_price or 0) + max_tokens * (limits.output_price or 0)
-    return Spend(tokens=input_tokens + max_tokens, dollars=dollars)
+def assumed_price(models: list[str]) -> str:
+    prices = f"${CAUTIOUS.input * 1e6:g} in and ${CAUTIOUS.output * 1e6:g} out"
+    return f"no price is known for {' or '.join(models)}, so the budget counts {prices} for a million tokens"
 
 
 def window_chars(limits: Limits, share: float, most: int) -> int:
@@ -114,7 +122,7 @@ def window_chars(limits: Limits, share: float, most: int) -> int:
     return min(most, int(limits.window * _CHARS_A_TOKEN * share)) if limits.window else most
 
 
-def _passed(budget: Budget, total: Spend, need: Spend, shared: bool) -> Limit | None:
+def _passed(budget: Budget, total: Spend, need: Spend, shared: bool, unpriced: list[str]) -> Limit | None:
     limit = "the shared limit" if shared else "the limit"
     if need.turns and total.turns > budget.turns:
         return Limit(LimitKind.TURNS, f"{limit} of {budget.turns} turns was reached", shared)
@@ -123,5 +131,8 @@ def _passed(budget: Budget, total: Spend, need: Spend, shared: bool) -> Limit | 
     if budget.tokens is not None and total.tokens > budget.tokens:
         return Limit(LimitKind.TOKENS, f"{limit} of {budget.tokens:,} tokens has no room left", shared)
     if budget.dollars is not None and total.dollars > budget.dollars + 1e-9:
-        return Limit(LimitKind.DOLLARS, f"{limit} of ${budget.dollars:g} has no room left", shared)
+        reason = f"{limit} of ${budget.dollars:g} has no room left"
+        if unpriced:
+            reason += f" ({assumed_price(unpriced)}; rlm.Model takes input_cost_per_token and output_cost_per_token)"
+        return Limit(LimitKind.DOLLARS, reason, shared)
     return None

@@ -1,12 +1,11 @@
 """The checker's job: whether quotes support their claims, judged by a sub-model that sees nothing else."""
 
 import re
-from collections.abc import Callable
 
 from rlm_workbench.context import Context, Span, merge
+from rlm_workbench.jobs.draft import Draft, user_message
 from rlm_workbench.jobs.job import Batch, Job, Part, SubModel
 from rlm_workbench.jobs.prompts import render, shortened
-from rlm_workbench.jobs.sender import Draft, user_message
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.digest import digest
 from rlm_workbench.journal.kinds import JobKind, Role
@@ -25,11 +24,8 @@ class ClaimJob(Job):
     kind = JobKind.CLAIMS
     role = Role.VERIFY
 
-    def __init__(
-        self, model: SubModel, context: Context, cited: dict[str, list[Span]], output_cap: Callable[[int], int]
-    ) -> None:
+    def __init__(self, model: SubModel, context: Context, cited: dict[str, list[Span]]) -> None:
         super().__init__(model)
-        self._output_cap = output_cap
         self._spans = [merge(spans) for spans in cited.values()]
         self._claims = [
             (claim, [(context.ref(span), context.text(span)) for span in spans])
@@ -50,7 +46,8 @@ class ClaimJob(Job):
         claims = [self._claims[part.item] for part in batch]
         return Draft(
             messages=[user_message(render("verify", claims=claims))],
-            max_tokens=self._output_cap(_TOKENS_A_CLAIM * len(batch)),
+            max_tokens=_TOKENS_A_CLAIM * len(batch),
+            likely_tokens=_TOKENS_A_CLAIM * len(batch),
             identity=digest(*(each for claim in claims for each in claim)),
             reuse_keys=[part.key for part in batch],
             spans=merge(span for part in batch for span in self._spans[part.item]),

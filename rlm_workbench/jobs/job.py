@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rlm_workbench.context import Span
-from rlm_workbench.jobs.sender import Draft
+from rlm_workbench.jobs.draft import Draft
 from rlm_workbench.jobs.shapes import Shape
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.digest import question_key, reuse_key

@@ -2,31 +2,31 @@
 
 import functools
 import json
-from collections.abc import Callable
 from typing import Any
 
 from rlm_workbench.context import Context, Item, Span, merge
 from rlm_workbench.jobs import packing
+from rlm_workbench.jobs.draft import Draft, user_message
 from rlm_workbench.jobs.job import Batch, Job, Part, SubModel
+from rlm_workbench.jobs.line_sizes import SHORT, line_tokens
 from rlm_workbench.jobs.merging import merged
 from rlm_workbench.jobs.prompts import render
 from rlm_workbench.jobs.quotes import QuoteChecker, quoted_fields
-from rlm_workbench.jobs.sender import Draft, user_message
 from rlm_workbench.jobs.shapes import Shape, json_values
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.digest import digest, question_key, reuse_key
 from rlm_workbench.journal.kinds import JobKind
 from rlm_workbench.models import FailureKind, Reply, Source
 
-SHORT = 300  # an item of so few characters is its own quote
 _MOST_QUOTES = 4  # of one part
+_SPARE_TOKENS = 150  # in a reply, beside its lines
 _SMALLEST_PART = 1000
 _HEADER_WITHIN = 32_000  # characters from the start of a table's file
 
 
 class MapJob(Job):
     kind = JobKind.MAP
-    retryable_failures = frozenset(FailureKind) - {FailureKind.AUTH, FailureKind.CANCELLED}
+    retryable_failures = Job.retryable_failures | {FailureKind.UNAVAILABLE}
 
     def __init__(
         self,
@@ -35,10 +35,10 @@ class MapJob(Job):
         shape: Shape | None,
         items: list[Item],
         quotes: QuoteChecker,
-        output_cap: Callable[[int], int],
+        max_tokens: int,
     ) -> None:
         super().__init__(model, question, shape)
-        self._items, self._quotes, self._context, self._output_cap = items, quotes, quotes.context, output_cap
+        self._items, self._quotes, self._context, self._max_tokens = items, quotes, quotes.context, max_tokens
         self._largest = packing.largest_batch(model.client.limits)
         self.documents = [_document(self._context, item) for item in items]
         self._shows_documents = len(self._context.corpus.parts) > 1
@@ -69,9 +69,11 @@ class MapJob(Job):
             quotes=any(len(part.text) > SHORT for part in batch),
         )
         spans = [part.span for part in batch if part.span]
+        all_match = sum(line_tokens(self.shape, len(part.text)).matching for part in batch)
         return Draft(
             messages=[user_message(prompt)],
-            max_tokens=self._output_cap(1500 + 60 * len(batch)),
+            max_tokens=max(self._max_tokens, 1500 + 60 * len(batch), 2 * all_match),
+            likely_tokens=_SPARE_TOKENS + int(1.2 * all_match),
             items=[part.identity for part in batch],
             reuse_keys=[part.key for part in batch],
             spans=merge(spans + _header_span(self._context, header, spans[0])) if len(spans) == len(batch) else None,

@@ -1,5 +1,6 @@
 """Fitting items to requests: long ones are cut into pieces, and short ones are packed together."""
 
+import math
 from collections.abc import Callable, Hashable, Iterator
 
 from rlm_workbench.jobs.budgeting import window_chars
@@ -8,6 +9,7 @@ from rlm_workbench.models import Limits
 
 _USUAL_CHARS, _MOST_CHARS = 32_000, 200_000  # in one request
 _USUAL_ITEMS, _MOST_ITEMS = 50, 200
+_SHARE_OF_CALLS = 0.8  # the rest is left for retries
 _TAG_CHARS = 30  # that the prompt puts round each item
 
 
@@ -33,12 +35,31 @@ def pack(
 
     Small batches are answered better, so they grow only as far as the sub-calls that are left demand.
     """
-    chars, count = min(_USUAL_CHARS, largest), most or _USUAL_ITEMS
-    batches = _packed(parts, group, chars, count)
-    while most is None and len(batches) > 0.8 * calls_left and (chars < largest or count < _MOST_ITEMS):
-        chars, count = min(chars * 3 // 2, largest), min(count * 3 // 2, _MOST_ITEMS)
+    if most:
+        return _packed(parts, group, min(_USUAL_CHARS, largest), most)
+    for chars, count in _sizes(largest):
         batches = _packed(parts, group, chars, count)
+        if len(batches) <= _SHARE_OF_CALLS * calls_left:
+            break
     return batches
+
+
+def batches_for(items: int, item_chars: float, largest: int, calls_left: int) -> int:
+    """How many batches `pack` would make of so many items of one length."""
+    for chars, count in _sizes(largest):
+        batches = math.ceil(items / min(count, chars / (item_chars + _TAG_CHARS)))
+        if batches <= _SHARE_OF_CALLS * calls_left:
+            break
+    return batches
+
+
+def _sizes(largest: int) -> Iterator[tuple[int, int]]:
+    """The characters and the items that a batch may hold, from the usual to the most."""
+    chars, count = min(_USUAL_CHARS, largest), _USUAL_ITEMS
+    yield chars, count
+    while chars < largest or count < _MOST_ITEMS:
+        chars, count = min(chars * 3 // 2, largest), min(count * 3 // 2, _MOST_ITEMS)
+        yield chars, count
 
 
 def _packed(parts: list[Part], group: Callable[[Part], Hashable], chars: int, count: int) -> list[Batch]:

@@ -1,11 +1,13 @@
 """The job of llm_query and llm_query_batched: each item is a prompt, and has a request to itself."""
 
+from rlm_workbench.jobs.draft import Draft, user_message
 from rlm_workbench.jobs.job import Batch, Job, Part, SubModel
-from rlm_workbench.jobs.sender import Draft, user_message
 from rlm_workbench.jobs.shapes import Shape
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.digest import digest
 from rlm_workbench.journal.kinds import JobKind
+
+_LIKELY_TOKENS = 256
 
 
 class PromptJob(Job):
@@ -24,7 +26,9 @@ class PromptJob(Job):
     def draft(self, batch: Batch) -> Draft:
         [part] = batch
         identity = digest(self._prompts[part.item], self._shape.schema if self._shape else None)
-        return Draft([user_message(part.text)], self._max_tokens, identity, reuse_keys=[part.key])
+        return Draft(
+            [user_message(part.text)], self._max_tokens, identity, reuse_keys=[part.key], likely_tokens=_LIKELY_TOKENS
+        )
 
     def read(self, part: Part, said: str, call: int) -> ev.Result:
         try:

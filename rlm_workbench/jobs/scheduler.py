@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from rlm_workbench.context import merge
+from rlm_workbench.jobs.caps import Caps
+from rlm_workbench.jobs.draft import Draft
 from rlm_workbench.jobs.job import Batch, Job, Part
-from rlm_workbench.jobs.sender import Draft, Sender
+from rlm_workbench.jobs.sender import Sender
 from rlm_workbench.jobs.signals import Halt, Limit
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.calls import Call
@@ -20,6 +22,8 @@ from rlm_workbench.models import FailureKind, Source
 
 TRIES = 3  # for each part; more only while smaller batches may do better
 _TOO_LONG = (FailureKind.WINDOW, FailureKind.TRUNCATED)
+_TURNED_DOWN = (*_TOO_LONG, FailureKind.REFUSED, FailureKind.REJECTED)
+_ALL_REFUSED = 32  # requests in a round that brings nothing: then it is the question that is refused
 _STARTING = threading.Lock()  # child runs number their jobs from one list
 
 
@@ -58,10 +62,10 @@ class Scheduler:
 
     def run(self, plan: Plan, record: JobRecord) -> Limit | None:
         """Send a started job, journalling each result as it arrives. Returns the limit that cut it short, if any."""
-        is_retry = False
+        is_retry, caps = False, Caps(self._ledger, plan.job.model.client, plan.job.role)
         while plan.requests or plan.reused:
             try:
-                self._send(plan, record.started)
+                self._send(plan, record.started, caps)
             except Limit as limit:
                 self._log.append(limit.event)
                 return limit
@@ -94,35 +98,39 @@ class Scheduler:
         plan.requests += [Planned(batch, job.draft(batch)) for batch in batches]
         return plan
 
-    def _send(self, plan: Plan, started: ev.JobStarted) -> None:
+    def _send(self, plan: Plan, started: ev.JobStarted, caps: Caps) -> None:
         results, job = _Results(plan, started.id, self._log), plan.job
         results.journal(plan.reused, seen=plan.reused)
-        self._sender.send(job.model.client, job.role, started.turn, [draft for _, draft in plan.requests], results.read)
+        drafts = [draft for _, draft in plan.requests]
+        self._sender.send(job.model.client, job.role, started.turn, drafts, caps, results.read)
 
     def _plan_retries(self, last: Plan) -> Plan:
         """Returns the next round, or an empty plan if that would take more sub-calls than are left.
 
         A part that was too long is split. Others that failed go again in batches of half the size, so that one bad
-        item ends up failing alone.
+        item ends up failing alone. A request that was turned down is never sent again as it was.
         """
-        job, pieces, again, largest = last.job, list[Part](), list[Part](), 1
+        job, pieces, halves, again, largest = last.job, list[Part](), list[Batch](), list[Part](), 1
         brought_results = any(part.has_value for batch, _ in last.requests for part in batch)
         for batch, _ in last.requests:
-            for part in batch:
-                failure = part.result.failure if part.result else None
-                smaller_may_do = len(batch) > 1 and (brought_results or failure in _TOO_LONG)
-                if failure in _TOO_LONG and len(batch) == 1:
-                    pieces += [piece for each in (part, *last.duplicates.get(part, ())) for piece in job.split(each)]
-                elif failure in job.retryable_failures and (part.tries < TRIES or smaller_may_do):
-                    again.append(part)
-                    largest = max(largest, len(batch))
+            failure = batch[0].result.failure if batch[0].result else None
+            smaller_may_do = len(batch) > 1 and (brought_results or failure in _TOO_LONG)
+            if failure in _TOO_LONG and len(batch) == 1:
+                pieces += [piece for each in (*batch, *last.duplicates.get(batch[0], ())) for piece in job.split(each)]
+            elif failure in _TURNED_DOWN and len(batch) > 1:
+                is_worth_a_search = failure is FailureKind.REFUSED and len(last.requests) < _ALL_REFUSED
+                if smaller_may_do or is_worth_a_search or batch[0].tries < TRIES:
+                    halves += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+            elif failed := [part for part in batch if part.result and part.result.failure in job.retryable_failures]:
+                again += [part for part in failed if part.tries < TRIES or smaller_may_do]
+                largest = max(largest, len(batch))
         plan = self._plan(job, pieces, None)
         plan.duplicates |= last.duplicates
-        left = self._ledger.calls_left() - len(plan.requests)
+        left = self._ledger.calls_left() - len(plan.requests) - len(halves)
         batches = job.pack(again, left, most=math.ceil(largest / 2))
         if len(batches) > left:
             batches = job.pack(again, left)
-        plan.requests += [Planned(batch, job.draft(batch)) for batch in batches]
+        plan.requests += [Planned(batch, job.draft(batch)) for batch in (*halves, *batches)]
         return plan if len(batches) <= left else Plan(job)
 
     def _pack(self, job: Job, parts: list[Part], calls_left: int) -> list[Batch]:
@@ -135,7 +143,7 @@ class Scheduler:
         return [awaited, *job.pack([part for part in parts if part not in awaited], calls_left - 1)]
 
     def _reuse(self, job: Job, part: Part, taken: set[int] | None, unpacked: dict[int, list[Any]]) -> bool:
-        """Give the part its result from a reply that this run has already paid for, if there is a usable one."""
+        """Give the part its result from a reply that this run has already paid for: a usable one, or a refusal."""
         for call, position in self._log.top.replies.get(part.key, ()):
             number = call.sent.id
             assert call.ended
@@ -148,8 +156,9 @@ class Scheduler:
                 if taken is not None:
                     taken.add(number)
                 return True
-        part.result = None
-        return False
+        refusal = self._log.top.refusals.get(part.key)
+        part.result = ev.Result(part.item, failure=refusal.failure, error=refusal.error) if refusal else None
+        return refusal is not None
 
     def _serves_another_run(self, call: Call) -> bool:
         """Whether a parent, child or sibling run has this sample. A child that ended with no answer has none."""
@@ -184,7 +193,7 @@ class _Results:
         duplicates = [other for part in batch for other in self._duplicates.get(part, ())]
         with self._lock:
             for asked, answer in zip(batch, said, strict=True):
-                asked.tries += 1
+                asked.tries += not ended.asked_again
                 for part in (asked, *self._duplicates.get(asked, ())):
                     if ended.failure:
                         part.result = ev.Result(part.item, failure=ended.failure, error=ended.error)

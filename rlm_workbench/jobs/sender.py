@@ -7,9 +7,12 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from rlm_workbench.context import Span, Trace
-from rlm_workbench.jobs.budgeting import RESERVING, Ledger, reservation
+from rlm_workbench.context import Trace
+from rlm_workbench.jobs.budgeting import RESERVING, Ledger
+from rlm_workbench.jobs.caps import Caps
+from rlm_workbench.jobs.draft import Draft
 from rlm_workbench.jobs.reasoning import without_reasoning
 from rlm_workbench.jobs.signals import Halt, Limit
 from rlm_workbench.journal import events as ev
@@ -19,46 +22,24 @@ from rlm_workbench.journal.digest import digest
 from rlm_workbench.journal.journal import RunLog
 from rlm_workbench.journal.kinds import Role, Status
 from rlm_workbench.journal.state import next_id
-from rlm_workbench.models import (
-    Client,
-    Failure,
-    FailureKind,
-    Message,
-    Progress,
-    ProgressKind,
-    Reply,
-    Request,
-    prompt_tokens,
-    text_of,
-)
+from rlm_workbench.models import Client, Failure, FailureKind, Progress, ProgressKind, Reply, Request, text_of
 
 _AT_A_TIME = 64  # requests sent, or replies read, between two ticks
 _WAIT_SECONDS = 0.04
+_UNSEEN_MARGIN = 1.6
+_ALL_THINKING = (
+    "{name} spent all {cap:,} tokens of its reply on thinking. "
+    'Give it a lower reasoning_effort or a higher max_tokens, as in rlm.Model(..., reasoning_effort="low").'
+)
+
+Ended = Callable[[int, Call], None]
 
 
-@dataclass
-class Draft:
-    """A request that has yet to get its sample number and its reservation."""
-
-    messages: list[Message]
-    max_tokens: int
-    identity: str = ""  # what is asked, whatever the wording of our prompts
-    items: list[str] = field(default_factory=list)  # the same for each item, where several are packed
-    reuse_keys: list[str] = field(default_factory=list)
-    spans: list[Span] | None = None  # the context text in it; None: found by tracing the last message
-    stored: Reply | None = None  # a reply that the cache already has
-
-    @functools.cached_property
-    def tokens(self) -> int:
-        return prompt_tokens(self.messages)
-
-    def key(self, role: Role) -> str:
-        """A digest that is the same for identical requests."""
-        return digest(role, self.messages)
-
-
-def user_message(text: str) -> Message:
-    return {"role": "user", "content": text}
+class _Queued(NamedTuple):
+    position: int  # among the drafts
+    draft: Draft
+    cap: int | None = None  # chosen when it starts, unless it is being asked again
+    only_thought: bool = False  # whether an earlier reply to it was all thinking
 
 
 @dataclass
@@ -80,32 +61,34 @@ class Sender:
         for call in self.log.state.root_calls:
             if call.delivered and call.sent.turn == turn and call.sent.key == draft.key(Role.ROOT):
                 return call
-        _Wave(self, client, Role.ROOT, turn, lambda index, call: None).send([draft])
+        caps = Caps(self.ledger, client, Role.ROOT)
+        _Wave(self, client, Role.ROOT, turn, caps, lambda index, call: None).send([draft])
         return self.log.state.root_calls[-1]
 
-    def send(
-        self, client: Client, role: Role, turn: int, drafts: list[Draft], ended: Callable[[int, Call], None]
-    ) -> None:
+    def send(self, client: Client, role: Role, turn: int, drafts: list[Draft], caps: Caps, ended: Ended) -> None:
         """Send all at once, as far as the budget can reserve them, or raise Limit.
 
         `ended` gets each draft's index and call as it ends: from another thread, for one that lands after a pause.
         """
-        _Wave(self, client, role, turn, ended).send(drafts)
+        _Wave(self, client, role, turn, caps, ended).send(drafts)
 
 
 class _Wave:
     """Requests that are out together."""
 
-    def __init__(self, sender: Sender, client: Client, role: Role, turn: int, ended: Callable[[int, Call], None]):
+    def __init__(self, sender: Sender, client: Client, role: Role, turn: int, caps: Caps, ended: Ended) -> None:
         self._sender, self._log, self._ledger = sender, sender.log, sender.ledger
-        self._client, self._role, self._turn, self._ended = client, role, turn, ended
+        self._client, self._role, self._turn, self._caps, self._ended = client, role, turn, caps, ended
         self._is_turn = role is Role.ROOT and not sender.log.child
-        self._open: dict[int, tuple[int, Draft]] = {}  # by the call's id
+        self._waiting: deque[_Queued] = deque()
+        self._open: dict[int, _Queued] = {}  # by the call's id
         self._futures: dict[int, Future[Reply]] = {}
         self._landed: queue.SimpleQueue[int] = queue.SimpleQueue()
+        self._has_replies = False
 
     def send(self, drafts: list[Draft]) -> None:
-        ledger, waiting = self._ledger, deque(enumerate(drafts))
+        ledger, waiting = self._ledger, self._waiting
+        waiting += (_Queued(position, draft) for position, draft in enumerate(drafts))
         reserve = Spend() if self._is_turn else ledger.final_turn_reserve()
         seconds_in_reserve = 0 if self._is_turn else ledger.final_turn_seconds()
         try:
@@ -114,35 +97,38 @@ class _Wave:
                 if ledger.seconds_left() <= seconds_in_reserve:
                     self._abandon(in_flight_too=True)
                     raise ledger.out_of_time()
-                limit = self._start_some(waiting, reserve)
-                if limit and not (self._futures or ledger.has_requests_out()):
-                    raise limit
-                if self._futures or limit:
-                    self._collect(wait=_WAIT_SECONDS if limit or not waiting else 0)
+                is_held = self._start_some(reserve)
+                if self._futures or is_held:
+                    self._collect(wait=_WAIT_SECONDS if is_held or not waiting else 0)
         except BaseException:
             self._abandon(in_flight_too=self._role is Role.ROOT)
             raise
 
-    def _start_some(self, waiting: deque[tuple[int, Draft]], reserve: Spend) -> Limit | None:
-        """Start the next few requests. Returns the limit that one of them must wait for, if any."""
-        for _ in range(min(len(waiting), _AT_A_TIME)):
+    def _start_some(self, reserve: Spend) -> bool:
+        """Start the next few requests. Returns whether one must wait for replies. Raises Limit if none is out."""
+        for _ in range(min(len(self._waiting), _AT_A_TIME)):
             try:
-                self._start(*waiting[0], reserve)
-            except Limit as limit:
-                return limit
-            waiting.popleft()
-        return None
+                self._start(reserve)
+            except Limit:
+                if self._futures or self._ledger.has_requests_out():
+                    return True
+                raise
+        return False
 
-    def _start(self, index: int, draft: Draft, reserve: Spend) -> None:
-        top = self._log.top
-        need = reservation(self._client.limits, draft.tokens, draft.max_tokens)
+    def _start(self, reserve: Spend) -> None:
+        """Start the first request that is waiting, or raise Limit."""
+        top, queued, meter = self._log.top, self._waiting[0], self._ledger.meter(self._client)
+        draft = queued.draft
         one = Spend(turns=1) if self._is_turn else Spend(calls=1)
         with RESERVING:
-            if limit := self._ledger.limit_passed_by(one + need + reserve):
+            cap = queued.cap or self._caps.first(draft, self._ledger.room() + -reserve, len(self._waiting))
+            # Until a reply has shown otherwise, an error in the estimate may repeat all through the wave.
+            held = draft.reservation(meter, cap, _UNSEEN_MARGIN if self._futures and not self._has_replies else 1)
+            if limit := self._ledger.limit_passed_by(one + held + reserve):
                 raise limit
             key = draft.key(self._role)
             sample = top.samples.next(key)
-            request = self._request(draft, sample)
+            request = self._request(draft, sample, cap)
             stored = draft.stored or self._stored(draft, request)
             sent = ev.CallSent(
                 id=next_id(top.calls),
@@ -152,28 +138,31 @@ class _Wave:
                 prompt=text_of(draft.messages[-1]),
                 key=key,
                 sample=sample,
-                tokens=need.tokens,
-                dollars=need.dollars,
+                tokens=held.tokens,
+                dollars=held.dollars,
                 identity=request.identity,
                 items=list(request.items),
                 reuse_keys=draft.reuse_keys,
+                estimate=draft.tokens,
             )
-            self._open[sent.id] = index, draft
+            self._open[sent.id] = self._waiting.popleft()._replace(cap=cap)
             self._log.append(sent)
         if stored:
-            self._end(self._replied(top.calls[sent.id], draft, stored))
+            self._take(top.calls[sent.id], stored)
         else:
             future = self._client.submit(request, functools.partial(self._report, top.calls[sent.id]))
             self._futures[sent.id] = future
             future.add_done_callback(lambda _: self._landed.put(sent.id))
 
-    def _request(self, draft: Draft, sample: int) -> Request:
+    def _request(self, draft: Draft, sample: int, cap: int) -> Request:
         salt = self._log.top.settings.sample
         return Request(
             messages=draft.messages,
-            max_tokens=draft.max_tokens,
+            max_tokens=cap,
             sample=f"{salt}.{sample}",
             stream=self._is_turn,
+            continued=draft.continued,
+            thinks=self._role is Role.ROOT,
             identity=digest(draft.identity, salt, sample),
             items=tuple(digest(item, salt, sample) for item in draft.items),
         )
@@ -206,7 +195,7 @@ class _Wave:
             self._settle(number, self._futures[number])
             del self._futures[number]
             ended = self._log.top.calls[number].ended
-            if ended and ended.failure is FailureKind.AUTH:
+            if ended and ended.failure and ended.failure.stops_the_run:
                 raise Halt(Status.FAILED, ended.error, ended.failure)
 
     def _settle(self, number: int, future: Future[Reply]) -> None:
@@ -215,41 +204,65 @@ class _Wave:
             return
         if future.cancelled():
             self._end(ev.CallEnded.cancelled(number, call.began))
-        elif failure := future.exception():
-            kind = failure.kind if isinstance(failure, Failure) else FailureKind.UNAVAILABLE
-            spans = self._open[number][1].spans or []
-            self._end(ev.CallEnded(id=number, error=str(failure), failure=kind, began=call.began, spans=spans))
+        elif error := future.exception():
+            failure = error if isinstance(error, Failure) else Failure(FailureKind.INTERNAL, repr(error))
+            ended = self._paid(call, failure.paid) if failure.paid else ev.CallEnded(id=number, began=call.began)
+            spans = self._open[number].draft.spans or []
+            self._end(dataclasses.replace(ended, error=failure.message, failure=failure.kind, spans=spans))
         else:
-            self._end(self._replied(call, self._open[number][1], future.result()))
+            self._take(call, future.result())
 
     def _end(self, ended: ev.CallEnded) -> None:
         self._log.append(ended)
-        index, _ = self._open.pop(ended.id)
-        self._ended(index, self._log.top.calls[ended.id])
+        self._ended(self._open.pop(ended.id).position, self._log.top.calls[ended.id])
 
-    def _replied(self, call: Call, draft: Draft, reply: Reply) -> ev.CallEnded:
-        text, cut = without_reasoning(reply.text), reply.finish_reason == "length"
-        failure, error = None, ""
-        if cut and not (text and (self._role is Role.ROOT or draft.items)):  # a whole cell or line may precede the cut
-            failure, error = FailureKind.CUT, f"the reply was cut off at {draft.max_tokens:,} tokens; ask for less"
+    def _take(self, call: Call, reply: Reply) -> None:
+        """End a call that has its reply. One that was cut goes again with a larger cap, if it may have one."""
+        queued = self._open[call.sent.id]
+        draft, cap, text = queued.draft, queued.cap or 0, without_reasoning(reply.text)
+        cut, failure, error, larger = reply.finish_reason == "length", None, "", None
+        self._caps.learn(draft, reply.output_tokens, cut)
+        self._has_replies = True
+        if cut and not text:
+            failure, error = FailureKind.ALL_THINKING, _ALL_THINKING.format(name=self._client.name, cap=cap)
+            if not queued.only_thought:
+                larger = self._caps.after_only_thinking(draft, cap)
+        elif cut and not (self._role is Role.ROOT or draft.items):  # there, a whole cell or line may precede the cut
+            failure, error = FailureKind.CUT, f"the reply was cut off at {cap:,} tokens; ask for less"
+            larger = self._caps.after_cut(draft, cap)
         elif not text:
             failure, error = FailureKind.EMPTY, "the reply was empty"
         trace = Trace(draft.spans, 0) if draft.spans is not None else self._sender.trace(text_of(draft.messages[-1]))
+        ended = dataclasses.replace(
+            self._paid(call, reply),
+            reply=text,
+            error=f"the reply was cut off at {cap:,} tokens, and asked for again" if larger else error,
+            failure=failure,
+            spans=trace.spans,
+            unplaced=trace.unplaced,
+            cut=cut,
+            asked_again=cut and (bool(larger) or (not failure and cap < self._caps.usual(draft.max_tokens))),
+        )
+        if larger:
+            self._log.append(ended)
+            del self._open[ended.id]
+            self._waiting.appendleft(queued._replace(cap=larger, only_thought=queued.only_thought or not text))
+        else:
+            self._end(ended)
+
+    def _paid(self, call: Call, reply: Reply) -> ev.CallEnded:
+        """The end of a call, with only what it cost."""
+        price = self._client.limits.price(reply.input_tokens)
         return ev.CallEnded(
             id=call.sent.id,
-            reply=text,
-            error=error,
-            failure=failure,
             began=call.began,
             input_tokens=reply.input_tokens,
             output_tokens=reply.output_tokens,
             cached_tokens=reply.cached_tokens,
             dollars=reply.dollars,
+            assumed_dollars=price.of(reply.input_tokens, reply.output_tokens) if reply.dollars is None else 0.0,
             estimated=reply.estimated,
             source=reply.source,
-            spans=trace.spans,
-            unplaced=trace.unplaced,
-            cut=cut,
         )
 
     def _abandon(self, in_flight_too: bool) -> None:

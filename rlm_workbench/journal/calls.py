@@ -1,14 +1,11 @@
 """The requests of a run, as its state holds them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.budget import Spend
 from rlm_workbench.journal.kinds import Role
-from rlm_workbench.models import FailureKind
-
-_PAID_FAILURES = (FailureKind.EMPTY, FailureKind.CUT)
 
 
 @dataclass
@@ -38,10 +35,27 @@ class Call:
         count = Spend(turns=1) if self.is_turn else Spend(calls=1)
         if self.ended is None:
             return count + Spend(tokens=self.sent.tokens, dollars=self.sent.dollars)
-        failure = self.ended.failure
-        if failure is FailureKind.CANCELLED or (self.is_turn and failure and failure not in _PAID_FAILURES):
-            return Spend()
-        return count + Spend(tokens=self.ended.input_tokens + self.ended.output_tokens, dollars=self.ended.dollars or 0)
+        ended = self.ended
+        used = Spend(tokens=ended.input_tokens + ended.output_tokens, dollars=ended.dollars or ended.assumed_dollars)
+        return count + used if self.was_answered and not ended.asked_again else used
+
+    @property
+    def was_answered(self) -> bool:
+        """Whether a model replied, even if with nothing of use."""
+        return self.ended is not None and (self.ended.delivered or self.ended.input_tokens > 0)
+
+
+class TokenCounts:
+    """By model, the input tokens that providers reported, beside our estimates of the same prompts."""
+
+    def __init__(self) -> None:
+        self.estimated: Counter[str] = Counter()
+        self.reported: Counter[str] = Counter()
+
+    def add(self, sent: ev.CallSent, ended: ev.CallEnded) -> None:
+        if sent.estimate and ended.delivered and not ended.estimated:
+            self.estimated[sent.model] += sent.estimate
+            self.reported[sent.model] += ended.input_tokens
 
 
 class Samples:

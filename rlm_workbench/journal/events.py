@@ -11,7 +11,7 @@ from rlm_workbench.models import FailureKind, Source
 
 @dataclass(frozen=True)
 class Settings:
-    """A run's options, as far as they may be stored: names, never endpoints, keys or code."""
+    """A run's options, as far as they may be stored: names, never keys or code."""
 
     model: str
     sub_model: str
@@ -23,6 +23,10 @@ class Settings:
     answer_schema: dict[str, Any] | None = None
     tools: dict[str, str] = field(default_factory=dict)  # name -> its line in the prompt
     sample: int = 0
+    # To be shown, and never used: each model's host with where it was set, and the models that have no known price.
+    endpoint: str = ""
+    sub_endpoint: str = ""
+    unpriced: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -151,6 +155,7 @@ class CallSent(Event):
     identity: str = ""  # what is asked, whatever the wording: a recording's key
     items: list[str] = field(default_factory=list)  # the same for each item of a packed request
     reuse_keys: list[str] = field(default_factory=list)  # under which each item's part of the reply is used again
+    estimate: int = 0  # of its input tokens, before any model's ratio is applied
 
 
 @dataclass(frozen=True)
@@ -178,6 +183,8 @@ class CallEnded(Event):
     spans: list[Span] = field(default_factory=list)
     unplaced: int = 0
     cut: bool = False  # the reply ended at its length limit
+    asked_again: bool = False  # that limit was our own guess, so this counts as no call or turn
+    assumed_dollars: float = 0.0  # what the budget is charged where `dollars` is unknown
 
     @classmethod
     def cancelled(cls, number: int, began: float | None = None) -> "CallEnded":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rlm_workbench.context import Layout, Span, merge, size
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.budget import Spend
-from rlm_workbench.journal.calls import Call, Samples
+from rlm_workbench.journal.calls import Call, Samples, TokenCounts
 from rlm_workbench.journal.kinds import JobKind, Role, Status
 from rlm_workbench.journal.turns import JobRecord, Pass, Turn
 from rlm_workbench.models import FailureKind
@@ -53,7 +53,10 @@ class State:
         self.samples = Samples()
         # By reuse key: each delivered call, with the item's place in it.
         self.replies: dict[str, list[tuple[Call, int]]] = {}
+        self.refusals: dict[str, ev.CallEnded] = {}  # by reuse key: of the requests that held one item
         self.in_flight = 0
+        self.token_counts = TokenCounts()
+        self.unanswered = 0  # sub-calls in a row, since the work last began
         self.jobs: dict[int, JobRecord] = {}  # all that were ever started; a turn has those that count
         self.plans: list[ev.WavePlanned] = []
         self.notes: dict[int, ev.NoteAdded] = {}
@@ -95,8 +98,9 @@ class State:
 
     @property
     def sub_calls(self) -> list[Call]:
-        """Those that count against the budget, which a cancelled one does not."""
-        return [call for call in list(self.calls.values()) if call.spend.calls]
+        """All that were sent, whether or not they were answered."""
+        subs = [call for call in list(self.calls.values()) if not call.is_turn]
+        return [call for call in subs if not (call.ended and call.ended.failure is FailureKind.CANCELLED)]
 
     @property
     def maps(self) -> list[JobRecord]:
@@ -166,6 +170,11 @@ class State:
         self.spend += call.spend
         self.reserved += -Spend(tokens=call.sent.tokens, dollars=call.sent.dollars)
         self.in_flight -= 1
+        self.token_counts.add(call.sent, ended)
+        if not call.is_turn and ended.failure is not FailureKind.CANCELLED:
+            self.unanswered = 0 if call.was_answered else self.unanswered + 1
+        if ended.failure is FailureKind.REFUSED and len(call.sent.reuse_keys) == 1:
+            self.refusals[call.sent.reuse_keys[0]] = ended
         if not ended.delivered:
             self.samples.give_back(call.sent)
             return
@@ -187,6 +196,7 @@ class State:
                 self._branch(event)
             case ev.StatusChanged():
                 self.status, self.reason, self.failure = event.status, event.reason, event.failure
+                self.unanswered = 0
                 self._mark_citations()
             case ev.Told():
                 self.told.append(event.text)

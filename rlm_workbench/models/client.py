@@ -13,56 +13,50 @@ from concurrent.futures import Future
 from typing import Any
 
 from rlm_workbench.errors import Error
-from rlm_workbench.models import ollama, setbacks, usage
+from rlm_workbench.models import addresses, ollama, setbacks
+from rlm_workbench.models.access import Access, access
 from rlm_workbench.models.cache import Cache, key_of
-from rlm_workbench.models.exchange import exchange
+from rlm_workbench.models.exchange import Exchanged, exchange
 from rlm_workbench.models.gate import Gate, Lane, Slot
-from rlm_workbench.models.keys import hide, redact, redact_unfinished, settings
+from rlm_workbench.models.keys import hide, redact, redact_unfinished
 from rlm_workbench.models.library import load_litellm
+from rlm_workbench.models.limits import Limits
 from rlm_workbench.models.model import Model
-from rlm_workbench.models.profile import LOCAL_PROVIDERS, Profile, access, deployments, profile_of
-from rlm_workbench.models.protocol import (
-    Client,
-    Failure,
-    FailureKind,
-    Limits,
-    Progress,
-    ProgressKind,
-    Reply,
-    Request,
-    Source,
-    prompt_tokens,
-)
-from rlm_workbench.models.setbacks import Setback
+from rlm_workbench.models.open_files import Connections
+from rlm_workbench.models.parameters import Choices, Parameters
+from rlm_workbench.models.profile import Profile, deployments, profile_of
+from rlm_workbench.models.protocol import Failure, FailureKind, Progress, ProgressKind, Reply, Request, Source
+from rlm_workbench.models.rates import Usage
+from rlm_workbench.models.remedies import Remedies
+from rlm_workbench.models.setbacks import Cause, Setback
+from rlm_workbench.models.tokens import prompt_tokens, was_cut
 
 TIMEOUT_SECONDS = 600.0
 FIRST_WAIT_SECONDS = 0.25  # doubles with each retry
 LONGEST_WAIT_SECONDS = 300.0
-RETRIES = {"broken": 5, "overload": 5, "silence": 3, "rate": 8}  # eight waits outlast a limit by the minute
-AT_FIRST, AT_MOST, LOCAL_AT_MOST = 128, 200, 4  # requests at once; macOS allows a process 256 open files
+RETRIES = {Cause.BROKEN: 5, Cause.OVERLOAD: 5, Cause.SILENCE: 3, Cause.RATE: 8}  # eight waits outlast a minute
+AT_MOST, LOCAL_AT_MOST = 200, 4  # requests at once
 
 _NO_BEARING_ON_THE_REPLY = ("api_key", "timeout", "num_retries", "max_concurrency", "stream", "router")
 
 _gates: dict[str, Gate] = {}
 _starting = threading.Lock()
+_connections = functools.cache(Connections)
 
 
-def connect(model: Model, cache: Cache | None = None, reuse: bool = True) -> Client:
+def connect(model: Model, cache: Cache | None = None, reuse: bool = True) -> "LiveClient":
     """A client for the model, or `Error` if it cannot work. With `reuse=False`, replies are stored but not read."""
-    found = settings()
-    profile = profile_of(model, found, cache)
-    params = access(model, profile.provider, profile.key_names, found)
-    if profile.needs_key and "api_key" not in params:
-        raise Error(
-            f"{model.name} needs a key. Put `{profile.key_names[0]}=...` in a .env file or the environment, "
-            "or give api_base for a server of your own."
-        )
-    if "api_key" in model.params:
-        key_name = "the api_key that you passed"
+    profile = profile_of(model, cache)
+    if "router" in model.params:
+        members = deployments(model).values()
+        hosts = {addresses.shown(member.params.get("api_base", "")) or member.provider for member in members}
+        endpoint = f"{', '.join(sorted(hosts))} (set by the router)"
+        reached = Access(model.params, endpoint, "the keys of the router's deployments")
     else:
-        names = [name for name in profile.key_names if name in found] or profile.key_names
-        key_name = f"{names[0]} in the environment or .env" if names else "the keys of the router's deployments"
-    return LiveClient(Model(model.name, **params), profile, key_name, cache, reuse)
+        reached = access(model, profile.provider)
+    if profile.provider.needs_key and reached.is_providers_own and not reached.key:
+        raise Error(f"{model.name} needs a key. {reached.how_to_give_a_key} Or give api_base for a server of your own.")
+    return LiveClient(Model(model.name, **reached.params), profile, reached, cache, reuse)
 
 
 @functools.cache
@@ -74,20 +68,25 @@ def _event_loop() -> asyncio.AbstractEventLoop:
 
 
 class LiveClient:
-    def __init__(self, model: Model, profile: Profile, key_name: str, cache: Cache | None, reuse: bool) -> None:
-        self.name = model.name
-        self._model, self._profile, self._key_name, self._cache, self._reuse = model, profile, key_name, cache, reuse
+    def __init__(self, model: Model, profile: Profile, reached: Access, cache: Cache | None, reuse: bool) -> None:
+        self.name, self.endpoint, self.access = model.name, reached.endpoint, reached
+        self._model, self._profile, self._cache, self._reuse = model, profile, cache, reuse
+        self._parameters = Parameters(reached, profile)
+        self._remedies = Remedies(model.name, profile.limits.window, reached)
         self._timeout: float = model.params.get("timeout", TIMEOUT_SECONDS)
         self._replied_at = 0.0
-        self._outage: tuple[float, str] = (0.0, "")  # when a request last found the model out of reach, and why
+        self._outage: tuple[float, Failure] | None = None  # when a request last found that none can succeed, and why
 
         members = list(deployments(model).values()) if "router" in model.params else []
-        self._identity = key_of(profile.provider, profile.name, _shaping(model), sorted(map(_shaping, members)))
+        provider = profile.provider
+        self._identity = key_of(provider.name, profile.name, _shaping(model), sorted(map(_shaping, members)))
+        for each in (model, *members):
+            addresses.keep_from_proxy(each.params.get("api_base", ""))
         endpoints = sorted(str(member.params.get("api_base", member.provider)) for member in members)
-        endpoint = key_of(endpoints or model.params.get("api_base", profile.provider))
-        local = profile.provider in LOCAL_PROVIDERS
-        self._gate = _gates.setdefault(endpoint, Gate(LOCAL_AT_MOST if local else AT_FIRST))
-        self._lane = Lane(model.name, model.params.get("max_concurrency", LOCAL_AT_MOST if local else AT_MOST))
+        self._gate_key = key_of(endpoints or model.params.get("api_base", provider.name))
+        at_most = LOCAL_AT_MOST if provider.is_local else AT_MOST
+        self._gate = _gates.setdefault(self._gate_key, Gate(at_most))
+        self._lane = Lane(model.name, model.params.get("max_concurrency", at_most))
 
     @property
     def limits(self) -> Limits:
@@ -126,54 +125,63 @@ class LiveClient:
         return f"{self._identity[:24]}.{key}"
 
     async def _answer(self, request: Request, report: Callable[[Progress], None]) -> Reply:
-        if self.limits.window and prompt_tokens(request.messages) > self.limits.window:
-            raise self._too_long(request)
+        tokens = prompt_tokens(request.messages)
+        if self.limits.window and tokens > self.limits.window:
+            raise self._remedies.too_long(tokens)
         with contextlib.suppress(Exception):  # before any clock runs; if it fails, the attempt says why
             load_litellm()
-        reply = await self._persist(request, report)
-        filled = self._profile.provider == ollama.PROVIDER and reply.input_tokens >= (self.limits.window or 0)
-        if not reply.estimated and (filled or usage.was_cut(request, reply.input_tokens)):
-            raise Failure(
-                FailureKind.TRUNCATED,
-                f"{self.name} read only {reply.input_tokens:,} tokens of a prompt of about "
-                f"{prompt_tokens(request.messages):,}: its server cut the rest. Send less, or give the server a larger "
-                "window and state it with rlm.Model(..., window=).",
-            )
-        whole = reply.text.strip() and reply.finish_reason not in ("length", "content_filter")
-        if self._cache and whole and not request.items:
-            self._cache.put(self._key(request), dataclasses.asdict(reply))
+        usage = Usage(1, round(tokens * (self.limits.token_ratio or 1)), request.max_tokens)
+        reply, refusal, broke_off, _ = await self._persist(request, usage, report)
+        if refusal:
+            raise self._remedies.refused(refusal, reply)
+        if broke_off:
+            raise Failure(FailureKind.MALFORMED, f"{self.name} broke off in mid-reply, with an error.", reply)
+        filled = self._profile.provider.name == ollama.PROVIDER and reply.input_tokens >= (self.limits.window or 0)
+        if not reply.estimated and (filled or was_cut(request.messages, reply.input_tokens)):
+            raise self._remedies.truncated(tokens, reply)
+        if self._cache and reply.text.strip() and reply.finish_reason != "length" and not request.items:
+            self._cache.put(self._key(request), vars(reply))
         return reply
 
-    async def _persist(self, request: Request, report: Callable[[Progress], None]) -> Reply:
+    async def _persist(self, request: Request, usage: Usage, report: Callable[[Progress], None]) -> Exchanged:
         """Send the request until it has a reply, or a setback that waiting will not mend."""
         began, retries, replies_seen = time.monotonic(), 0, self._gate.replies
         while True:
-            async with self._gate.slot(self._lane, rank=(not request.stream, began)) as slot:
-                if self._outage[0] > began:
-                    raise Failure(FailureKind.UNAVAILABLE, self._outage[1])
-                report(Progress(ProgressKind.SENT))
-                outcome = await self._attempt(request, slot, report)
-                if isinstance(outcome, Reply):
+            async with self._gate.slot(self._lane, (not request.stream, began), usage) as slot:
+                if self._outage and self._outage[0] > began:
+                    raise Failure(self._outage[1].kind, self._outage[1].message)
+                choices = self._parameters.choose(request)
+                outcome = await self._attempt(request, choices, slot, report)
+                rates = self._gate.heard(slot, outcome.headers)
+                if isinstance(outcome, Exchanged):
                     self._gate.replied(slot)
                     self._replied_at = time.monotonic()
                     return outcome
+                if outcome.cause is Cause.REJECTED and self._parameters.amend(choices, outcome.detail):
+                    continue
+                if outcome.cause is Cause.RATE and rates.never_has_room(usage):
+                    outcome = dataclasses.replace(outcome, cause=Cause.TOO_LARGE)
                 if outcome.cause not in RETRIES:
-                    raise self._refusal(request, outcome)
-                # While others get through, a rate limit only means that it is not yet this request's turn.
-                in_line = outcome.cause == "rate" and self._gate.replies > replies_seen
+                    failure = self._remedies.for_good(outcome, usage.input_tokens)
+                    raise self._for_all(failure) if failure.kind.stops_the_run else failure
+                # While others get through, a busy server only means that it is not yet this request's turn.
+                is_busy = outcome.cause in (Cause.RATE, Cause.OVERLOAD)
+                in_line = is_busy and self._gate.replies > replies_seen
                 replies_seen = self._gate.replies
                 wait = self._wait(outcome, retries, in_line)
-                if outcome.cause == "silence":
+                if outcome.cause is Cause.SILENCE:
                     self._gate.timed_out(slot)
-                elif outcome.cause != "broken":
+                elif is_busy:
                     self._gate.refused(slot, wait or 0.0)
                 if wait is None:
                     raise self._give_up(outcome, retries, began)
             retries += not in_line
-            report(Progress(ProgressKind.RETRY, _why(outcome), wait))
+            report(Progress(ProgressKind.RETRY, str(outcome), wait))
             await asyncio.sleep(wait)
 
-    async def _attempt(self, request: Request, slot: Slot, report: Callable[[Progress], None]) -> Reply | Setback:
+    async def _attempt(
+        self, request: Request, choices: Choices, slot: Slot, report: Callable[[Progress], None]
+    ) -> Exchanged | Setback:
         """One exchange, ended by silence. Time in the server's queue behind our own requests is not silence."""
         shown = ""
         watcher: asyncio.TimerHandle
@@ -193,16 +201,19 @@ class LiveClient:
                 deadline.reschedule(loop.time())
 
         loop = asyncio.get_running_loop()
-        watcher = loop.call_later(self._timeout, watch)
-        try:
-            async with asyncio.timeout(None) as deadline:
-                return await exchange(self._model, self._profile, request, heard)
-        except Exception as error:
-            if deadline.expired():
-                return Setback("silence", f"nothing came for {self._timeout:g} s")
-            return setbacks.read(error)
-        finally:
-            watcher.cancel()
+        async with _connections().one(self._gate_key) as stays_open:
+            report(Progress(ProgressKind.SENT))
+            slot.heard_at, watcher = time.monotonic(), loop.call_later(self._timeout, watch)
+            try:
+                async with asyncio.timeout(None) as deadline:
+                    params = self._parameters.write(request, choices, stays_open)
+                    return await exchange(self._model, self._profile, params, heard)
+            except Exception as error:
+                if deadline.expired():
+                    return Setback(Cause.SILENCE, f"nothing came for {self._timeout:g} s")
+                return setbacks.read(error)
+            finally:
+                watcher.cancel()
 
     def _wait(self, setback: Setback, retries: int, in_line: bool) -> float | None:
         """The seconds until the next try, or None if there is to be none."""
@@ -214,54 +225,21 @@ class LiveClient:
         return float(min(FIRST_WAIT_SECONDS * 2 ** min(retries, 8), 60) * random.uniform(1, 1.25))
 
     def _give_up(self, setback: Setback, retries: int, began: float) -> Failure:
-        remedy = {
-            "rate": f"Try again {f'in {setback.retry_after:,.0f} s' if setback.retry_after else 'later'}, "
-            "or check your plan's limits.",
-            "silence": "Check the server, or allow longer with rlm.Model(..., timeout=).",
-        }.get(setback.cause, f"Check your connection and {self._model.params.get('api_base', 'the provider')}.")
-        tries = f"{retries + 1} tries" if retries else "1 try"
-        message = redact(f"{self.name} gave no reply in {tries} ({_why(setback)}). {remedy}")
+        failure = self._remedies.gave_up(setback, retries)
         # These narrow the gate, so the rest of a wave would take hours to find out the same one by one.
-        if setback.cause != "broken" and self._replied_at < began and (retries or setback.retry_after):
-            self._outage = (time.monotonic(), message)
-        return Failure(FailureKind.UNAVAILABLE, message)
+        if setback.cause is not Cause.BROKEN and self._replied_at < began and (retries or setback.retry_after):
+            return self._for_all(failure)
+        return failure
 
-    def _refusal(self, request: Request, setback: Setback) -> Failure:
-        said = f"({setback.detail})"
-        match setback.cause:
-            case "auth":
-                return Failure(FailureKind.AUTH, f"{self.name} did not accept the key {said}. Check {self._key_name}.")
-            case "credit":
-                return Failure(
-                    FailureKind.AUTH, f"{self.name} has no credit {said}. Top up the account of {self._key_name}."
-                )
-            case "window":
-                return self._too_long(request, f" {said}")
-            case "malformed":
-                return Failure(FailureKind.MALFORMED, f"{self.name} wrote a reply that its server refused {said}.")
-            case "missing":
-                return Failure(FailureKind.REJECTED, f"{self.name} was not found {said}. Check its name and api_base.")
-        return Failure(
-            FailureKind.REJECTED, f"{self.name} rejected the request {said}. Change the prompt or its parameters."
-        )
-
-    def _too_long(self, request: Request, said: str = "") -> Failure:
-        window = f"window of {self.limits.window:,}" if self.limits.window else "window"
-        return Failure(
-            FailureKind.WINDOW,
-            f"A prompt of about {prompt_tokens(request.messages):,} tokens does not fit {self.name}'s {window}{said}. "
-            "Send it in smaller pieces.",
-        )
+    def _for_all(self, failure: Failure) -> Failure:
+        """Make it the failure of the requests that are waiting, too."""
+        self._outage = time.monotonic(), failure
+        return failure
 
 
 def _from_cache(fields: dict[str, Any]) -> Reply:
     fields.update(text=redact(fields["text"]), source=Source.CACHE)
     return Reply(**fields)
-
-
-def _why(setback: Setback) -> str:
-    label = {"rate": "rate limit", "overload": "server overloaded", "silence": "timed out"}
-    return f"{label.get(setback.cause, 'request failed')}: {setback.detail}"
 
 
 def _shaping(model: Model) -> str:

@@ -1,117 +1,110 @@
 """One attempt at one request, through litellm."""
 
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from rlm_workbench.models import ollama, usage
+from rlm_workbench.models import ollama, prices
 from rlm_workbench.models.keys import redact
 from rlm_workbench.models.library import load_litellm, without_bookkeeping
 from rlm_workbench.models.model import PRICES, Model
-from rlm_workbench.models.profile import SIGN_IN_PROVIDERS, Profile, deployments, of_deployment
-from rlm_workbench.models.protocol import Message, Reply, Request, estimate_tokens, prompt_tokens
+from rlm_workbench.models.profile import Profile, deployments, of_deployment
+from rlm_workbench.models.protocol import Reply
+from rlm_workbench.models.tokens import estimate_tokens, prompt_tokens
 
-_OURS = ("max_concurrency", "window", "router", "stream", "custom_llm_provider", *PRICES)
-# Retries and time-outs are the client's, where they can be seen. Left alone, the OpenAI SDK would retry twice.
-_LEFT_TO_THE_CLIENT = {"num_retries": 0, "max_retries": 0, "timeout": 86_400.0}
-
-
-def _output_limit(request: Request, profile: Profile) -> int:
-    most = profile.limits.max_output or request.max_tokens
-    return most if profile.limits.fixed_output else min(most, request.max_tokens)
+# Providers' own reasons for a reply that broke off. litellm gives each of them as "stop".
+_BROKE_OFF = {"error", "network_error", "insufficient_system_resource", "malformed_response"}
 
 
-async def exchange(model: Model, profile: Profile, request: Request, heard: Callable[[str], None]) -> Reply:
-    """Send the request, calling `heard` with the text so far for each piece of a stream. Raises what litellm does."""
-    litellm = load_litellm()
-    router = model.params.get("router")
-    params = {name: value for name, value in model.params.items() if name not in _OURS} | _LEFT_TO_THE_CLIENT
-    params |= {
-        "model": profile.name if router else f"{profile.provider}/{profile.name}",
-        "messages": _messages(request, profile),
-        "max_tokens": _output_limit(request, profile),
-    }
-    if profile.provider == ollama.PROVIDER:
-        params = ollama.prepare(profile.name, profile.limits.window, params)
-    elif "api_base" in params and "api_key" not in params and not _signs_in(profile.provider):
-        params["api_key"] = "none"  # litellm insists on one, though the user's own server may not
+class Exchanged(NamedTuple):
+    reply: Reply
+    refusal: str  # why the model or a filter stopped, if one did
+    broke_off: bool
+    headers: Mapping[str, str]
 
-    if streams := request.stream and model.params.get("stream", True):
-        params |= {"stream": True, "stream_options": {"include_usage": True}}
-    response = await (router.acompletion(**params) if router else litellm.acompletion(**without_bookkeeping(params)))
-    if streams:
-        text, finish_reason, counted = await _read_stream(response, heard, routed=bool(router))
-    else:
+
+@dataclass
+class _Said:
+    """A reply, put together from one message or from the pieces of a stream."""
+
+    text: str = ""
+    refusal: str = ""
+    tool_calls: defaultdict[int, str] = field(default_factory=lambda: defaultdict(str))
+    finish_reason: str = ""
+    own_reason: str = ""
+    usage: Any = None
+
+    def add(self, response: Any, is_piece: bool) -> None:
+        self.usage = getattr(response, "usage", None) or self.usage
+        if not response.choices:
+            return
         choice = response.choices[0]
-        calls = [call.function.arguments for call in choice.message.tool_calls or ()]
-        text = _with_tool_calls(choice.message.content, calls)
-        finish_reason, counted = choice.finish_reason, response.usage
+        message = choice.delta if is_piece else choice.message
+        self.text += message.content or ""
+        self.refusal += getattr(message, "refusal", None) or ""
+        for number, call in enumerate(message.tool_calls or ()):
+            self.tool_calls[call.index if is_piece else number] += call.function.arguments or ""
+        self.finish_reason = choice.finish_reason or self.finish_reason
+        own = getattr(choice, "provider_specific_fields", None) or {}
+        self.own_reason = own.get("native_finish_reason") or own.get("block_reason") or self.own_reason
 
-    estimated = not (counted and counted.prompt_tokens)
-    if estimated:
-        counted = litellm.Usage(prompt_tokens=prompt_tokens(request.messages), completion_tokens=estimate_tokens(text))
-    if router and PRICES[0] not in model.params:
-        member = deployments(model).get(response._hidden_params.get("model_id"))
-        cost = usage.dollars(member, of_deployment(member), counted) if member else None
+    @property
+    def whole_text(self) -> str:
+        """The reply as its model wrote it. No tools are offered, yet some servers move a cell into `tool_calls`."""
+        return self.text + "".join(f"\n<tool_call>{each}</tool_call>" for each in self.tool_calls.values())
+
+
+async def exchange(model: Model, profile: Profile, params: dict[str, Any], heard: Callable[[str], None]) -> Exchanged:
+    """Send a request, calling `heard` with the text so far for each piece of a stream. Raises what litellm does."""
+    litellm, router, said = load_litellm(), model.params.get("router"), _Said()
+    response = await (router.acompletion(**params) if router else litellm.acompletion(**without_bookkeeping(params)))
+    if params.get("stream"):
+        try:
+            async for piece in response:
+                said.add(piece, is_piece=True)
+                heard(said.text)
+        finally:
+            await response.aclose()
     else:
-        cost = usage.dollars(model, profile, counted)
-    tokens = counted.prompt_tokens, counted.completion_tokens, usage.cached_tokens(counted)
-    return Reply(redact(text), finish_reason, *tokens, dollars=cost, estimated=estimated)
+        said.add(response, is_piece=False)
+
+    text, usage = said.whole_text, said.usage
+    if estimated := not _is_reported(said, profile, params):
+        if params.get("stream") and not (text or said.refusal) and said.finish_reason in ("", "stop"):
+            raise ConnectionError("The stream held no reply")  # litellm makes up a finish reason for one
+        ratio = profile.limits.token_ratio or 1
+        sent, replied = prompt_tokens(params["messages"]) * ratio, estimate_tokens(text) * ratio
+        usage = litellm.Usage(prompt_tokens=round(sent), completion_tokens=round(replied))
+    about = getattr(response, "hidden_params", None) or {}  # a paid reply is not lost for want of these
+    if router and PRICES[0] not in model.params:
+        member = deployments(model).get(about.get("model_id", ""))
+        cost = of_deployment(member).cost(member, usage) if member else None
+    else:
+        cost = profile.cost(model, usage)
+    reply = Reply(
+        text=redact(text),
+        finish_reason=said.finish_reason,
+        input_tokens=usage.prompt_tokens,
+        output_tokens=usage.completion_tokens,
+        cached_tokens=prices.cached_tokens(usage),
+        dollars=cost,
+        estimated=estimated,
+    )
+    refusal = said.refusal
+    if not refusal and said.finish_reason == "content_filter":
+        refusal = said.own_reason or "content filter"
+    headers = {} if router else about.get("additional_headers") or {}  # each deployment has limits of its own
+    return Exchanged(reply, redact(refusal), said.own_reason.lower() in _BROKE_OFF, headers)
 
 
-def _signs_in(provider: str) -> bool:
-    """Will litellm find credentials other than a key?"""
-    return provider.startswith(SIGN_IN_PROVIDERS) or (provider == "anthropic" and "ANTHROPIC_AUTH_TOKEN" in os.environ)
-
-
-def _messages(request: Request, profile: Profile) -> list[dict[str, Any]]:
-    messages = [_sendable(message) for message in request.messages]
-    # Claude caches a prefix only up to a mark. The other providers find a repeated prefix by themselves.
-    if request.stream and (profile.provider == "anthropic" or "claude" in profile.name):
-        for message in (messages[0], messages[-1]):
-            if message["content"] and isinstance(message["content"], str):
-                mark = {"type": "ephemeral"}
-                message["content"] = [{"type": "text", "text": message["content"], "cache_control": mark}]
-    return messages
-
-
-def _sendable(message: Message) -> dict[str, Any]:
-    """The message without lone surrogates, which cannot be sent."""
-
-    def mended(text: str) -> str:
-        return text.encode("utf-8", "replace").decode()
-
-    content = message["content"]
-    if isinstance(content, str):
-        return {"role": message["role"], "content": mended(content)}
-    parts = [{**part, "text": mended(part["text"])} if part["type"] == "text" else part for part in content]
-    return {"role": message["role"], "content": parts}
-
-
-def _with_tool_calls(text: str | None, arguments: Iterable[str]) -> str:
-    """The reply as its model wrote it. No tools are offered, yet some servers move a cell into `tool_calls`."""
-    return (text or "") + "".join(f"\n<tool_call>{each}</tool_call>" for each in arguments)
-
-
-async def _read_stream(stream: Any, heard: Callable[[str], None], routed: bool) -> tuple[str, str, Any]:
-    text, finish_reason, counted = "", None, None
-    calls: defaultdict[int, str] = defaultdict(str)
-    try:
-        async for chunk in stream:
-            counted = getattr(chunk, "usage", None) or counted
-            if chunk.choices:
-                text += chunk.choices[0].delta.content or ""
-                for call in chunk.choices[0].delta.tool_calls or ():
-                    calls[call.index] += call.function.arguments or ""
-                finish_reason = chunk.choices[0].finish_reason or finish_reason
-            heard(text)
-    finally:
-        await stream.aclose()
-    # litellm makes up both a finish reason and a usage where the server sent none.
-    reported = any(getattr(getattr(chunk, "usage", None), "prompt_tokens", 0) for chunk in stream.chunks)
-    # A Router's stream hides the server's finish reason, but raises by itself if it breaks off after some text.
-    finished = (text or reported) if routed else (stream.received_finish_reason or stream.intermittent_finish_reason)
-    if not (finish_reason and finished):
-        raise ConnectionError("The stream ended before the reply did")
-    return _with_tool_calls(text, calls.values()), finish_reason, counted if reported else None
+def _is_reported(said: _Said, profile: Profile, params: dict[str, Any]) -> bool:
+    """Whether the usage is the server's. For a stream or Ollama, litellm counts a missing one and does not say."""
+    if not (said.usage and said.usage.prompt_tokens):
+        return False
+    if said.usage.prompt_tokens_details or not (params.get("stream") or profile.provider.name == ollama.PROVIDER):
+        return True
+    count = load_litellm().token_counter
+    if said.usage.completion_tokens != count(model=profile.name, text=said.text, count_response_tokens=True):
+        return True
+    return bool(said.usage.prompt_tokens != count(model=profile.name, messages=params["messages"]))

@@ -5,12 +5,13 @@ import contextlib
 import heapq
 import itertools
 import time
-from collections import Counter
-from collections.abc import AsyncIterator
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from rlm_workbench.models.pace import Allowance, Congestion, Group
+from rlm_workbench.models.rates import Rates, Usage
 
 _SAME_BURST_SECONDS = 1.0  # requests sent this close together may reach the server in any order
 
@@ -27,6 +28,10 @@ class Slot:
     """One request in flight."""
 
     lane: Lane
+    usage: Usage
+    sent: Usage
+    """All that its model had been sent, with this."""
+    number: int
     load: int
     replies_before: int
     group: Group
@@ -39,6 +44,13 @@ class Slot:
 Rank = tuple[bool, float]  # sub-calls after root turns, then the oldest first: a retry keeps its place
 
 
+class _Waiting(NamedTuple):
+    rank: Rank
+    arrival: int
+    usage: Usage
+    turn: asyncio.Future[Slot]
+
+
 class Gate:
     def __init__(self, start: int) -> None:
         self.replies = 0
@@ -46,7 +58,10 @@ class Gate:
         self._congestion = Congestion()
         self._slots: set[Slot] = set()
         self._in_lane: Counter[Lane] = Counter()
-        self._queues: dict[Lane, list[tuple[Rank, int, asyncio.Future[Slot]]]] = {}
+        self._queues: dict[Lane, list[_Waiting]] = {}
+        self._rates: defaultdict[str, Rates] = defaultdict(Rates)
+        self._numbers = itertools.count()
+        self._wake: asyncio.TimerHandle | None = None
         self._arrivals = itertools.count()
         self._pause: asyncio.TimerHandle | None = None
 
@@ -55,12 +70,12 @@ class Gate:
         return int(min(self._allowance.limit, self._congestion.limit))
 
     @contextlib.asynccontextmanager
-    async def slot(self, lane: Lane, rank: Rank) -> AsyncIterator[Slot]:
+    async def slot(self, lane: Lane, rank: Rank, usage: Usage) -> AsyncIterator[Slot]:
         if not self._slots and not self._queues:
             self._allowance.begin_wave(time.monotonic())
             self._congestion.begin_wave()
         turn: asyncio.Future[Slot] = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._queues.setdefault(lane, []), (rank, next(self._arrivals), turn))
+        heapq.heappush(self._queues.setdefault(lane, []), _Waiting(rank, next(self._arrivals), usage, turn))
         self._admit()
         try:
             yield await turn
@@ -71,6 +86,12 @@ class Gate:
                 self._in_lane[lane] -= 1
                 self._congestion.ended(slot.group, slot.load, slot.latency)
                 self._admit()
+
+    def heard(self, slot: Slot, headers: Mapping[str, str]) -> Rates:
+        """Take in what an answer says of its model's limits a minute, and return them."""
+        rates = self._rates[slot.lane.model]
+        rates.read(headers, slot.sent, slot.sent_at)
+        return rates
 
     def replied(self, slot: Slot) -> None:
         now = time.monotonic()
@@ -83,8 +104,12 @@ class Gate:
 
     def refused(self, slot: Slot, wait: float) -> None:
         """The server is too busy. If it is taking nothing at all, everyone waits with this request."""
+        rates = self._rates[slot.lane.model]
+        if rates.is_short(slot.usage):  # it is the minute that is full, and not the server
+            rates.hold(wait, time.monotonic())
+            return
         accepted = len(self._slots) - 1 + self.replies - slot.replies_before
-        self._allowance.refused(accepted, time.monotonic())
+        self._allowance.refused(slot.number, accepted, time.monotonic())
         if not accepted and wait and not self._pause:
             self._pause = asyncio.get_running_loop().call_later(wait, self._resume)
 
@@ -96,17 +121,44 @@ class Gate:
         self._admit()
 
     def _admit(self) -> None:
-        while not self._pause and len(self._slots) < self.limit:
-            open_lanes = [lane for lane in self._queues if self._in_lane[lane] < lane.cap]
-            if not open_lanes:
-                return
-            lane = min(open_lanes, key=lambda lane: self._queues[lane][0])
-            *_, turn = heapq.heappop(self._queues[lane])
+        while not self._pause and len(self._slots) < self.limit and (lane := self._next_lane()):
+            waiting = heapq.heappop(self._queues[lane])
             if not self._queues[lane]:
                 del self._queues[lane]
-            if not turn.cancelled():
-                now = time.monotonic()
-                slot = Slot(lane, len(self._slots) + 1, self.replies, self._congestion.join(), now, now)
-                self._slots.add(slot)
-                self._in_lane[lane] += 1
-                turn.set_result(slot)
+            if not waiting.turn.cancelled():
+                waiting.turn.set_result(self._open_slot(lane, waiting.usage))
+
+    def _next_lane(self) -> Lane | None:
+        """The lane whose first request is next. If limits a minute hold them all, the gate wakes when one lifts."""
+        now, waits = time.monotonic(), {}
+        for lane, queue in self._queues.items():
+            first = queue[0]
+            if first.turn.cancelled():
+                return lane
+            if self._in_lane[lane] < lane.cap:
+                waits[lane] = self._rates[lane.model].seconds_until_room(first.usage, now)
+        if ready := [lane for lane, wait in waits.items() if wait <= 0]:
+            return min(ready, key=lambda lane: self._queues[lane][0])
+        if waits:
+            if self._wake:
+                self._wake.cancel()
+            self._wake = asyncio.get_running_loop().call_later(min(waits.values()), self._admit)
+        return None
+
+    def _open_slot(self, lane: Lane, usage: Usage) -> Slot:
+        now, rates = time.monotonic(), self._rates[lane.model]
+        rates.send(usage, now)
+        slot = Slot(
+            lane=lane,
+            usage=usage,
+            sent=rates.sent,
+            number=next(self._numbers),
+            load=len(self._slots) + 1,
+            replies_before=self.replies,
+            group=self._congestion.join(),
+            sent_at=now,
+            heard_at=now,
+        )
+        self._slots.add(slot)
+        self._in_lane[lane] += 1
+        return slot

@@ -1,16 +1,15 @@
 """Settings and keys from the environment or .env, and their removal from any text that is kept or shown."""
 
 import contextlib
-import io
 import os
 import re
 import threading
 from collections.abc import Mapping
-from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import parse_qsl
 
-from rlm_workbench.decoding import decode
 from rlm_workbench.errors import Error
+from rlm_workbench.models.env_file import read_env_file
 
 HIDDEN = "[redacted]"
 
@@ -30,42 +29,52 @@ _keys: tuple[str, ...] = ()  # longest first, so that a key which contains anoth
 _environment_size = -1
 
 
-def settings() -> dict[str, str]:
-    """The environment over the nearest .env in the working folder or above, less what is empty."""
+class Place(NamedTuple):
+    """Where settings come from: the environment, or a .env file."""
+
+    name: str
+    variables: dict[str, str]
+
+
+def places() -> tuple[Place, Place]:
+    """The environment, and the nearest .env in the working folder or above, less what is empty."""
     global _environment_size
     environment = dict(os.environ)
     _environment_size = len(environment)
     hide(environment)
-    from_file = _dotenv()
+    path, from_file = read_env_file()
     hide(from_file)
-    return {name: value.strip() for source in (from_file, environment) for name, value in source.items() if value}
+    return _place("the environment", environment), _place(os.path.relpath(path or ".env"), from_file)
 
 
-def _dotenv() -> dict[str, str | None]:
-    folder = Path.cwd()
-    for path in (parent / ".env" for parent in (folder, *folder.parents)):
-        try:
-            if not path.is_file():
-                continue
-            data = path.read_bytes()
-        except OSError as error:
-            if path.parent != folder:  # someone else's, on a shared machine
-                continue
-            raise Error(f"{path} cannot be read ({error.strerror}). Fix its permissions, or remove it.") from None
-        from dotenv import dotenv_values
+def _place(name: str, variables: dict[str, str]) -> Place:
+    return Place(name, {variable: value.strip() for variable, value in variables.items() if value.strip()})
 
-        return dotenv_values(stream=io.StringIO(decode(data)))
-    return {}
+
+def settings() -> dict[str, str]:
+    """The environment over the nearest .env."""
+    environment, file = places()
+    return file.variables | environment.variables
 
 
 def found_keys() -> list[str]:
     """The names of the API keys that are set."""
-    return sorted(name for name in settings() if name.endswith("_API_KEY"))
+    return sorted(name for name in settings() if name.endswith(("_API_KEY", "ANTHROPIC_AUTH_TOKEN")))
 
 
 def hide(params: Mapping[str, object]) -> dict[str, object]:
     """A copy without the secrets, at any depth. From now on `redact` removes them too."""
     return {name: _hidden(str(name), value) for name, value in params.items()}
+
+
+def holds_secret(name: str, value: object) -> bool:
+    """Whether a parameter is a credential, or has one in it."""
+    return HIDDEN in str(_hidden(name, value))
+
+
+def is_dummy(key: str) -> bool:
+    """Local servers are given keys such as "none" or "not-needed", which also occur in ordinary text."""
+    return len(key) < 8 or (len(key) < 12 and (key.isdigit() or not any(map(str.isdigit, key))))
 
 
 def _is_credential(name: str, value: object) -> bool:
@@ -97,10 +106,8 @@ def _hidden(name: str, value: object) -> object:
 
 def _remember(key: str) -> None:
     global _keys
-    # Local servers are given dummies such as "none" or "not-needed", which also occur in ordinary text.
-    is_dummy = len(key) < 8 or (len(key) < 12 and (key.isdigit() or not any(map(str.isdigit, key))))
     with _lock:
-        if not is_dummy and key not in _keys:
+        if not is_dummy(key) and not key.startswith("${") and key not in _keys:
             _keys = tuple(sorted((*_keys, key), key=len, reverse=True))
 
 

@@ -11,14 +11,7 @@ import uuid
 from datetime import datetime
 from typing import Any
 
-_OBSERVERS = (
-    "callbacks",
-    "success_callback",
-    "failure_callback",
-    "_async_success_callback",
-    "_async_failure_callback",
-    "max_budget",
-)
+_OBSERVERS = ("callbacks", "input_callback", "success_callback", "failure_callback", "max_budget")
 
 _importing = threading.Lock()
 
@@ -40,25 +33,45 @@ def preload() -> None:
 
 
 def without_bookkeeping(params: dict[str, Any]) -> dict[str, Any]:
-    """Spare the current task's call litellm's own pricing and logging, which are half of the CPU that it takes.
+    """Spare a call litellm's own pricing and logging, which are a third of the CPU that it takes.
 
-    They stay where the user has given litellm a callback or a budget, and in a litellm that is built differently.
+    They stay where the user has given litellm a callback or a budget.
     """
     litellm = load_litellm()
-    if any(getattr(litellm, name, None) or name in params for name in _OBSERVERS):
+    is_observed = any(getattr(litellm, name, None) or name in params for name in _OBSERVERS)
+    if is_observed or litellm.logging_callback_manager.get_all_callbacks():
         return params
-    try:
-        from litellm._internal_context import is_internal_call
+    call_id = str(uuid.uuid4())
+    log = _quiet_log()(
+        model=params["model"],
+        messages=params["messages"],
+        stream=params.get("stream", False),
+        call_type="acompletion",
+        start_time=datetime.now(),
+        litellm_call_id=call_id,
+        function_id="",
+    )
+    return params | {"litellm_call_id": call_id, "litellm_logging_obj": log}
 
-        log, prepared = litellm.utils.function_setup(
-            "acompletion", litellm.utils.Rules(), datetime.now(), **params, litellm_call_id=str(uuid.uuid4())
-        )
-    except (ImportError, AttributeError, TypeError):
-        return params
-    is_internal_call.set(True)
-    log.response_cost_calculator = lambda *_, **__: None
-    log.claim_stream_success = lambda: False
-    return {**prepared, "litellm_logging_obj": log}
+
+@functools.cache
+def _quiet_log() -> type:
+    """A `litellm.Logging` that does nothing after a reply. If litellm renames these methods, it is only slower."""
+
+    class QuietLog(load_litellm().Logging):  # type: ignore[misc]
+        def response_cost_calculator(self, *_: Any, **__: Any) -> None:
+            return None
+
+        def handle_sync_success_callbacks_for_async_calls(self, *_: Any, **__: Any) -> None:
+            return None
+
+        async def async_success_handler(self, *_: Any, **__: Any) -> None:
+            return None
+
+        def claim_stream_success(self) -> bool:
+            return False
+
+    return QuietLog
 
 
 @functools.cache

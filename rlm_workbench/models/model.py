@@ -13,8 +13,15 @@ PRICES = (
     "cache_read_input_token_cost",
     "cache_creation_input_token_cost",
 )
-_ALIASES = {"base_url": "api_base", "max_completion_tokens": "max_tokens", "max_retries": "num_retries"}
-_LEAST_COUNT = {"max_concurrency": 1, "window": 1, "num_ctx": 1, "max_tokens": 1, "num_retries": 0}
+_ALIASES = {"base_url": "api_base", "aws_bedrock_runtime_endpoint": "api_base", "max_retries": "num_retries"}
+_LEAST_COUNT = {
+    "max_concurrency": 1,
+    "window": 1,
+    "num_ctx": 1,
+    "max_tokens": 1,
+    "max_completion_tokens": 1,
+    "num_retries": 0,
+}
 
 
 class Model:
@@ -25,12 +32,14 @@ class Model:
     timeout          seconds of silence before a request is given up (600)
     num_retries      how often a failed request is sent again (5, and 8 for a rate limit)
     max_concurrency  the most requests at once
-    max_tokens       the output limit of every request
+    max_tokens       the output limit of every request; or max_completion_tokens
     window           the most input tokens, where litellm does not know
     input_cost_per_token, output_cost_per_token   dollars, where litellm does not know
     stream           False for a server that cannot stream
     router           a `litellm.Router`; the name is then one of its model groups
     """
+
+    has_default_base = False  # whether its api_base is RLM_API_BASE, and so was not named by the caller
 
     def __init__(self, name: str, **params: Any) -> None:
         if not isinstance(name, str) or not name.strip():

@@ -29,18 +29,18 @@ def resolve(
     named = model or default
     if not named:
         raise Error(_how_to_name_one())
-    root = _as_model(named)
+    root = _with_access(_as_model(named), api_base, api_key)
     # RLM_API_BASE belongs to RLM_MODEL: another provider's key must not be sent there.
-    if not api_base and (not default or Model(default).provider == root.provider):
-        api_base = found.get("RLM_API_BASE")
-    root = _with_access(root, api_base, api_key)
+    if not default or Model(default).provider == root.provider:
+        root = _with_access(root, found.get("RLM_API_BASE"), None, is_default_base=True)
 
     sub = _as_model(sub_model or found.get("RLM_SUB_MODEL") or root)
     endpoint = root.params.get("api_base")
     if sub.provider == root.provider and sub.params.get("api_base", endpoint) == endpoint:
-        sub = _with_access(sub, endpoint, root.params.get("api_key"))
+        sub = _with_access(sub, endpoint, root.params.get("api_key"), root.has_default_base)
     elif not sub_model and default and sub.provider == Model(default).provider:
-        sub = _with_access(sub, found.get("RLM_API_BASE"), None)  # RLM_SUB_MODEL stays where RLM_MODEL is
+        # RLM_SUB_MODEL stays where RLM_MODEL is.
+        sub = _with_access(sub, found.get("RLM_API_BASE"), None, is_default_base=True)
     return root, sub
 
 
@@ -48,10 +48,15 @@ def _as_model(model: str | Model) -> Model:
     return model if isinstance(model, Model) else Model(model)
 
 
-def _with_access(model: Model, api_base: str | None, api_key: str | None) -> Model:
+def _with_access(model: Model, api_base: str | None, api_key: str | None, is_default_base: bool = False) -> Model:
+    """The model with this endpoint and key, where it has none of its own."""
     if model.is_offline or "router" in model.params:
         return model
-    return Model(model.name, **{"api_base": api_base, "api_key": api_key, **model.params})
+    changed = Model(model.name, **{"api_base": api_base, "api_key": api_key, **model.params})
+    changed.has_default_base = (
+        model.has_default_base if "api_base" in model.params else is_default_base and bool(api_base)
+    )
+    return changed
 
 
 def _how_to_name_one() -> str:

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 
-from rlm_workbench.models.protocol import Limits, Progress, Reply, Request, Source, estimate_tokens, prompt_tokens
+from rlm_workbench.models.limits import Limits
+from rlm_workbench.models.protocol import Progress, Reply, Request, Source
+from rlm_workbench.models.tokens import estimate_tokens, prompt_tokens
 
 
 class OfflineClient:
     name: str
+    endpoint = ""
     limits = Limits()
 
     def stored(self, request: Request) -> Reply:

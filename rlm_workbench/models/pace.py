@@ -1,25 +1,39 @@
 """How many requests an endpoint can take at once, learned from its refusals and from its latency."""
 
+import math
 from dataclasses import dataclass, field
 from statistics import median
 
 MOST = 500  # litellm's connection pool holds no more for one host
 _GROUP = 16
+_LONG_ROW, _SHORT_ROW = 12, 3  # refusals that show a limit; and that lower one which has been shown
 _FORGET_SECONDS = 60.0
 
 
 class Allowance:
-    """What the endpoint will accept. It falls on refusals and time-outs, and climbs back ever faster."""
+    """What the endpoint will accept. It falls on refusals and time-outs, and climbs back ever faster.
+
+    A server that is full refuses request after request. Refusals among requests that it takes are chance, and sending
+    fewer would not spare any: they count only near a limit that a long row of refusals has shown.
+    """
 
     def __init__(self, start: int) -> None:
         self.limit = float(start)
         self._start = start
         self._cut_at: float | None = None
         self._replies_since_cut = 0
+        self._rows: dict[int, int] = {}  # the length of each row of refused requests, by the numbers at its ends
+        self._lowest = math.inf  # to which a lone refusal may bring the limit
 
-    def refused(self, accepted: int, now: float) -> None:
-        """`accepted` requests were under way meanwhile. One refusal at most halves the limit, as it may be chance."""
-        self._cut(max(self.limit / 2, min(self.limit - 1, accepted)), now)
+    def refused(self, number: int, accepted: int, now: float) -> None:
+        """The request with this number was refused, while `accepted` others were under way."""
+        before, after = self._rows.pop(number - 1, 0), self._rows.pop(number + 1, 0)
+        row = self._rows[number - before] = self._rows[number + after] = before + 1 + after
+        limit = max(self.limit / 2, min(self.limit - 1, accepted))
+        if row >= (_LONG_ROW if self._lowest == math.inf else _SHORT_ROW):
+            self._lowest = 0.75 * limit
+        if limit >= self._lowest:
+            self._cut(limit, now)
 
     def timed_out(self, sent_at: float, now: float) -> None:
         if self._cut_at is None or sent_at > self._cut_at:  # those sent before the last cut say nothing new
@@ -32,8 +46,9 @@ class Allowance:
             self.limit = min(MOST, self.limit + step)
 
     def begin_wave(self, now: float) -> None:
+        self._rows.clear()
         if self._cut_at is not None and now - self._cut_at > _FORGET_SECONDS:  # rate limits count by the minute
-            self.limit, self._cut_at = max(self.limit, self._start), None
+            self.limit, self._cut_at, self._lowest = max(self.limit, self._start), None, math.inf
 
     def _cut(self, limit: float, now: float) -> None:
         self.limit, self._cut_at, self._replies_since_cut = max(1.0, limit), now, 0

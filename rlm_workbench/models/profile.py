@@ -1,75 +1,60 @@
 """What litellm and the server know of a model. It is kept in the cache, so that a repeated run needs neither."""
 
 import dataclasses
+import functools
 import importlib.metadata
-from dataclasses import dataclass
+import math
+import re
+import time
+from dataclasses import dataclass, field
 from typing import Any
 
 from rlm_workbench.errors import Error
-from rlm_workbench.models import ollama
+from rlm_workbench.models import addresses, ollama, prices
+from rlm_workbench.models.access import access
 from rlm_workbench.models.cache import Cache, key_of
-from rlm_workbench.models.keys import hide
+from rlm_workbench.models.keys import hide, settings
 from rlm_workbench.models.library import load_litellm
-from rlm_workbench.models.model import PRICES, Model
-from rlm_workbench.models.protocol import Limits
+from rlm_workbench.models.limits import CAUTIOUS, FREE, Limits, Price, Thinking
+from rlm_workbench.models.model import Model
+from rlm_workbench.models.providers import ENDPOINT_ENDINGS, Provider, identify
+from rlm_workbench.models.tokens import token_ratio
 
-# Programs that run a model on one machine: they need no key, cost nothing, and queue what they cannot start.
-LOCAL_PROVIDERS = (ollama.PROVIDER, "lm_studio", "llamafile", "docker_model_runner", "lemonade", "oobabooga")
-SIGN_IN_PROVIDERS = ("azure", "bedrock", "sagemaker", "vertex_ai")  # credentials may come from the machine
-_ENDPOINT_ENDINGS = ("_BASE_URL", "_API_BASE")
-_OTHER_KEY_NAMES = {"gemini": ["GOOGLE_API_KEY"], "huggingface": ["HF_TOKEN"], "bedrock": ["AWS_BEARER_TOKEN_BEDROCK"]}
-_CLOUD_SETTINGS = {
-    "azure": {"api_version": "AZURE_API_VERSION", "azure_ad_token": "AZURE_AD_TOKEN"},
-    "bedrock": {
-        "aws_access_key_id": "AWS_ACCESS_KEY_ID",
-        "aws_secret_access_key": "AWS_SECRET_ACCESS_KEY",
-        "aws_session_token": "AWS_SESSION_TOKEN",
-        "aws_region_name": "AWS_REGION_NAME",
-    },
-    "vertex_ai": {"vertex_project": "VERTEXAI_PROJECT", "vertex_location": "VERTEXAI_LOCATION"},
-}
+# A local address with one of these in the model's name only relays to someone who charges.
+_ONLY_HOSTED = re.compile(r"claude|gemini|grok|(^|/)(chat)?gpt-\d|(^|/)o\d|^(litellm_proxy|azure|bedrock|openrouter)")
 
 
 @dataclass(frozen=True)
 class Profile:
-    provider: str
+    provider: Provider
     name: str
     """The provider's own name for the model."""
-    key_names: list[str]
-    """The variables that may hold its key, the usual one first."""
-    needs_key: bool
     limits: Limits
+    least_efforts: list[str] = field(default_factory=list)
+    """The values of `reasoning_effort` to try for a sub-call, the lowest first."""
+    writes_cache_unasked: bool = False
+    """It charges for writing every prompt to its cache, unless told not to."""
+    good_until: float | None = None
+    """When its prices change."""
+
+    def cost(self, model: Model, usage: Any) -> float | None:
+        known = self.limits.price() if self.limits.is_priced else None
+        return prices.dollars(model, self.provider.name, self.name, known, usage)
 
 
-def profile_of(model: Model, found: dict[str, str], cache: Cache | None) -> Profile:
-    """The model's profile, from the cache if it is there. `found` holds the settings."""
+def profile_of(model: Model, cache: Cache | None) -> Profile:
+    """The model's profile, from the cache if it is there."""
     if "router" in model.params:
         return _of_group(model)
     if cache is None:
-        return _look_up(model, found)
-    endpoints = {name: value for name, value in found.items() if name.endswith(_ENDPOINT_ENDINGS)}
-    key = key_of("profile", importlib.metadata.version("litellm"), model.name, hide(model.params), hide(endpoints))
-    if stored := cache.get(key):
-        return Profile(**stored | {"limits": Limits(**stored["limits"])})
-    profile = _look_up(model, found)
+        return _look_up(model)
+    endpoints = {name: value for name, value in settings().items() if name.endswith(ENDPOINT_ENDINGS)}
+    key = key_of("profile", _versions(), model.name, hide(model.params), hide(endpoints))
+    if (stored := cache.get(key)) and time.time() < (stored["good_until"] or math.inf):
+        return _restored(stored)
+    profile = _look_up(model)
     cache.put(key, dataclasses.asdict(profile))
     return profile
-
-
-def access(model: Model, provider: str, key_names: list[str], found: dict[str, str]) -> dict[str, Any]:
-    """The model's parameters, with its provider's endpoint and key from the settings where none was given."""
-    stem = provider.removesuffix("_chat").upper()
-    variables = {param: [name] for param, name in _CLOUD_SETTINGS.get(provider, {}).items()}
-    variables |= {"api_key": key_names, "api_base": [stem + ending for ending in _ENDPOINT_ENDINGS]}
-    params = {param: found[name] for param, names in variables.items() for name in reversed(names) if name in found}
-    params = Model(model.name, **params | model.params).params
-    if "api_key" in params:
-        params["api_key"] = params["api_key"].strip()
-    if provider == ollama.PROVIDER:
-        params["api_base"] = ollama.base_of(params.get("api_base"))
-    elif provider == "anthropic" and "api_base" in params:
-        params["api_base"] = params["api_base"].rstrip("/").removesuffix("/v1")  # litellm adds /v1/messages
-    return params
 
 
 def deployments(model: Model) -> dict[str, Model]:
@@ -81,85 +66,124 @@ def deployments(model: Model) -> dict[str, Model]:
     return members
 
 
-def _look_up(model: Model, found: dict[str, str]) -> Profile:
-    provider, name = _identify(model)
-    stem = provider.removesuffix("_chat").upper()
-    checked = load_litellm().validate_environment(f"{provider}/{name}")
-    missing = [variable for variable in checked["missing_keys"] if variable.endswith(("_KEY", "_TOKEN"))]
-    keyless = provider in LOCAL_PROVIDERS or provider.startswith(SIGN_IN_PROVIDERS)
-    own = [variable for variable in missing if not keyless and variable != "OPENAI_API_KEY"]  # litellm's fallback
-    key_names = [f"{stem}_API_KEY", *_OTHER_KEY_NAMES.get(provider, []), *own]
-    params = access(model, provider, key_names, found)
-    needs_key = not keyless and "api_base" not in params and (bool(missing) or "api_key" in params)
-    if provider == ollama.PROVIDER:
-        wanted = params.get("window") or params.get("num_ctx")
-        window, reasons = ollama.inspect(name, params["api_base"], params.get("api_key"), wanted)
-        known = Limits(window, None, 0.0, 0.0, reasons)
-    else:
-        known = _from_table(provider, name)
-    return Profile(provider, name, key_names, needs_key, _overridden(known, model))
-
-
-def _identify(model: Model) -> tuple[str, str]:
-    try:
-        name, provider, _, _ = load_litellm().get_llm_provider(
-            model.name, model.params.get("custom_llm_provider"), model.params.get("api_base")
-        )
-    except load_litellm().BadRequestError:
-        remedy = (
-            f'For an OpenAI-compatible server, write "openai/{model.name}".'
-            if "api_base" in model.params
-            else 'Write it as "provider/model", with a provider such as openai, anthropic, gemini or ollama.'
-        )
-        raise Error(f'litellm knows no provider for the model "{model.name}". {remedy}') from None
-    if not name:
-        raise Error(f'"{model.name}" names no model. Write it as "{provider}/NAME".')
-    # litellm's plain "ollama" flattens the conversation into one prompt, without the model's own chat template.
-    return ollama.PROVIDER if provider == "ollama" else provider, name
-
-
-def _from_table(provider: str, name: str) -> Limits:
-    if provider in LOCAL_PROVIDERS:
-        return Limits(input_price=0.0, output_price=0.0)
-    try:
-        row = load_litellm().get_model_info(name, provider)
-    except Exception:  # litellm raises a bare Exception for a model that it does not list
-        return Limits()
-    prices = [row.get(price) or 0.0 for price in PRICES[:2]]
-    input_price, output_price = prices if any(prices) else (None, None)  # it writes 0 for a price that it lacks
-    reasons = bool(row.get("supports_reasoning"))
-    return Limits(row.get("max_input_tokens"), row.get("max_output_tokens"), input_price, output_price, reasons)
-
-
-def _overridden(known: Limits, model: Model) -> Limits:
-    given = model.params
-    return Limits(
-        window=known.window if model.provider == "ollama" and known.window else given.get("window", known.window),
-        max_output=given.get("max_tokens", known.max_output),
-        input_price=given.get(PRICES[0], known.input_price),
-        output_price=given.get(PRICES[1], known.output_price),
-        reasons=known.reasons or given.get("reasoning_effort", "none") != "none" or "thinking" in given,
-        fixed_output="max_tokens" in given,
-    )
-
-
 def of_deployment(member: Model) -> Profile:
-    provider, name = _identify(member)
-    return Profile(provider, name, [], False, _overridden(_from_table(provider, name), member))
+    provider, name = identify(member)
+    return _overridden(_from_table(member, provider, name, member.params.get("api_base", "")), member)
+
+
+@functools.cache
+def _versions() -> list[str]:
+    """What a stored profile depends on: litellm's table, and the fields that it has here."""
+    fields = [each.name for kind in (Profile, Provider, Limits) for each in dataclasses.fields(kind)]
+    return [importlib.metadata.version("litellm"), *fields]
+
+
+def _restored(stored: dict[str, Any]) -> Profile:
+    limits = stored["limits"]
+    limits["prices"] = tuple(Price(*price) for price in limits["prices"])
+    limits |= {name: Thinking(limits[name]) for name in ("thinking", "sub_call_thinking")}
+    stored["provider"], stored["limits"] = Provider(**stored["provider"]), Limits(**limits)
+    return Profile(**stored)
+
+
+def _look_up(model: Model) -> Profile:
+    provider, name = identify(model)
+    reached = access(model, provider)
+    if provider.name != ollama.PROVIDER:
+        return _overridden(_from_table(model, provider, name, reached.params.get("api_base", "")), model)
+    window, reasons = ollama.inspect(name, reached.params, reached.endpoint)
+    limits = Limits(window, is_priced=True)
+    if reasons:
+        limits = dataclasses.replace(limits, thinking=Thinking.FULL, sub_call_thinking=Thinking.LITTLE)
+    return _overridden(Profile(provider, name, limits, ["none"] if reasons else []), model)
+
+
+def _from_table(model: Model, provider: Provider, name: str, address: str) -> Profile:
+    if provider.is_local:
+        return Profile(provider, name, Limits(is_priced=True))
+    try:
+        row = dict(load_litellm().get_model_info(name, provider.name))
+    except Exception:  # litellm raises a bare Exception for a model that it does not list
+        row = {}
+    listed = prices.listed_prices(model, provider.name, name, row) if row else ()
+    is_free = addresses.is_local(address) and not _ONLY_HOSTED.search(f"{provider.name}/{name}")
+    efforts, least = _least_thinking(provider, name, row)
+    limits = Limits(
+        window=row.get("max_input_tokens"),
+        max_output=row.get("max_output_tokens"),
+        prices=listed or (FREE if is_free else CAUTIOUS,),
+        is_priced=bool(listed),
+        token_ratio=token_ratio(name),
+        thinking=Thinking.FULL if efforts else Thinking.NONE,
+        sub_call_thinking=least,
+    )
+    writes_unasked = provider.name in ("openai", "azure") and limits.price().cache_write > limits.price().input
+    return Profile(provider, name, limits, efforts, writes_unasked, prices.next_change(row))
+
+
+def _least_thinking(provider: Provider, name: str, row: dict[str, Any]) -> tuple[list[str], Thinking]:
+    """The lowest efforts that a model may take, and how much it thinks even so."""
+    if not row.get("supports_reasoning"):
+        return [], Thinking.NONE
+    takes_none = row.get("supports_none_reasoning_effort")
+    if "claude" in name:
+        try:
+            load_litellm().get_optional_params(name, custom_llm_provider=provider.name, reasoning_effort="none")
+        except Exception:  # what it raises depends on the provider
+            return ["low"], Thinking.LITTLE
+        return ["none"], Thinking.NONE
+    if takes_none is False:
+        return ["minimal", "low"] if row.get("supports_minimal_reasoning_effort") else ["low"], Thinking.LITTLE
+    return ["none", "low"], Thinking.NONE if takes_none else Thinking.LITTLE
+
+
+def _overridden(known: Profile, model: Model) -> Profile:
+    given, changes = model.params, dict[str, Any]()
+    if "window" in given and known.provider.name != ollama.PROVIDER:  # Ollama's was fitted to the model
+        changes["window"] = given["window"]
+    if cap := given.get("max_completion_tokens") or given.get("max_tokens"):
+        changes |= {"max_output": cap, "fixed_output": True}
+    if price := prices.given_price(model):
+        changes |= {"prices": (price,), "is_priced": True}
+    if given.keys() & {"reasoning_effort", "thinking", "think"}:
+        chosen = Thinking.NONE if given.get("reasoning_effort") == "none" else Thinking.FULL
+        changes |= {"thinking": chosen, "sub_call_thinking": chosen}
+        known = dataclasses.replace(known, least_efforts=[])
+    return dataclasses.replace(known, limits=dataclasses.replace(known.limits, **changes))
 
 
 def _of_group(model: Model) -> Profile:
     """Any member may get a request, so the group has the smallest of their sizes and the highest of their prices."""
-    members = [of_deployment(member).limits for member in deployments(model).values()]
+    members = list(deployments(model).values())
     if not members:
         groups = ", ".join(sorted(set(model.params["router"].registry().names())))
         raise Error(f'The router has no model group "{model.name}". Name one of: {groups}.')
-    priced = all(member.input_price is not None for member in members)
+    profiles = [of_deployment(member) for member in members]
+    for member, profile in zip(members, profiles, strict=True):
+        _check_has_its_own_key(member, profile.provider)
+    each = [profile.limits for profile in profiles]
+    steps = sorted({price.above for limits in each for price in limits.prices})
+    highest = [Price(*map(max, FREE, *(limits.price(above + 1) for limits in each))) for above in steps]
+    efforts = profiles[0].least_efforts
+    if any(profile.least_efforts != efforts for profile in profiles):
+        efforts = []
+    thinking = Thinking.FULL if any(limits.thinking is Thinking.FULL for limits in each) else Thinking.NONE
     known = Limits(
-        window=min((member.window for member in members if member.window), default=None),
-        max_output=min((member.max_output for member in members if member.max_output), default=None),
-        input_price=max(member.input_price or 0.0 for member in members) if priced else None,
-        output_price=max(member.output_price or 0.0 for member in members) if priced else None,
-        reasons=any(member.reasons for member in members),
+        window=min((limits.window for limits in each if limits.window), default=None),
+        max_output=min((limits.max_output for limits in each if limits.max_output), default=None),
+        prices=tuple(highest),
+        is_priced=all(limits.is_priced for limits in each),
+        token_ratio=max((limits.token_ratio for limits in each if limits.token_ratio), default=None),
+        thinking=thinking,
+        sub_call_thinking=Thinking.LITTLE if efforts else thinking,
     )
-    return Profile("router", model.name, [], False, _overridden(known, model))
+    return _overridden(Profile(Provider("router", [], []), model.name, known, efforts), model)
+
+
+def _check_has_its_own_key(member: Model, provider: Provider) -> None:
+    """A Router sends a deployment the environment's key if it has none, and a caller cannot stop that."""
+    if "api_base" not in member.params or "api_key" in member.params:
+        return
+    reached = access(member, provider)
+    if reached.withheld:
+        raise Error(f"The router's deployment {member.name} has no api_key. {reached.how_to_give_a_key}")

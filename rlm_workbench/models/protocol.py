@@ -1,31 +1,37 @@
 """What the engine knows of a model: requests go in, replies or failures come out."""
 
-import math
-import string
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, Protocol, TypedDict
 
-IMAGE_TOKENS = 1_600  # a rough count for one image, whatever its size
+from rlm_workbench.models.limits import Limits
 
 
 class FailureKind(StrEnum):
     """Why a request, or one item in it, has no value."""
 
-    AUTH = "auth"  # the key was refused, or has no credit
-    WINDOW = "window"  # the prompt is too long for the model
+    AUTH = "auth"  # the account cannot be used: its key, its credit, its quota or its access to the model
+    INTERNAL = "internal"  # a fault in this package, or a litellm that it does not fit
+    WINDOW = "window"  # the prompt is too long for the model, or for the account's tokens a minute
     TRUNCATED = "truncated"  # the server read only a part of the prompt
     REJECTED = "rejected"
+    REFUSED = "refused"  # the model or a content filter would not answer, or stopped in mid-text
     UNAVAILABLE = "unavailable"
     MALFORMED = "malformed"  # the server could not parse what its own model wrote
     WAITING = "waiting"  # for a person to paste the reply
     UNRECORDED = "unrecorded"
     EMPTY = "empty"
     CUT = "cut"  # the reply ended at its length limit
+    ALL_THINKING = "all thinking"  # it reached that limit before any text
     CANCELLED = "cancelled"
     UNUSABLE = "unusable"  # a reply came, and left the item out or did not fit its shape
+
+    @property
+    def stops_the_run(self) -> bool:
+        """Whether every other request would fail in the same way."""
+        return self in (FailureKind.AUTH, FailureKind.INTERNAL)
 
 
 class Source(StrEnum):
@@ -73,11 +79,15 @@ class Request:
     """One call to a model."""
 
     messages: list[Message]
-    max_tokens: int
+    max_tokens: int = field(compare=False)
     sample: str = "0"
     """Tells apart repeats of an identical request, so that each has its own stored reply."""
     stream: bool = False
-    """A root turn: it is streamed, goes ahead of queued sub-calls, and carries prompt-cache marks."""
+    """A root turn: it is streamed, and goes ahead of queued sub-calls."""
+    continued: bool = False
+    """A later request will begin with these messages, so they are worth writing to the provider's prompt cache."""
+    thinks: bool = True
+    """False asks for as little reasoning as the model allows, unless the user has chosen an effort."""
     identity: str = ""
     """With `items`, how a recorded model finds its reply."""
     items: tuple[str, ...] = ()
@@ -102,12 +112,16 @@ class Reply:
 
 
 class Failure(Exception):
-    """A request that got no reply. The message is one line, with the cause and the remedy."""
+    """A request that got no reply to use. The message is one line, with the cause and the remedy.
 
-    def __init__(self, kind: FailureKind, message: str) -> None:
+    `paid` is set where the provider did reply, and charged for it.
+    """
+
+    def __init__(self, kind: FailureKind, message: str, paid: Reply | None = None) -> None:
         super().__init__(kind, message)
         self.kind = kind
         self.message = message
+        self.paid = paid
 
     def __str__(self) -> str:
         return self.message
@@ -122,30 +136,12 @@ class Progress:
     seconds: float = 0.0
 
 
-@dataclass(frozen=True)
-class Limits:
-    """What is known of a model before it is called. None means unknown."""
-
-    window: int | None = None
-    """The most input tokens that it takes."""
-    max_output: int | None = None
-    input_price: float | None = None
-    """Dollars a token, as is `output_price`."""
-    output_price: float | None = None
-    reasons: bool = False
-    """It spends output tokens on hidden reasoning."""
-    fixed_output: bool = False
-    """The user chose `max_output`, and it replaces every request's `max_tokens`."""
-
-    def dollars(self, sent: int, replied: int) -> float | None:
-        """What so many tokens cost, or None where the price is unknown."""
-        return None if self.input_price is None else sent * self.input_price + replied * (self.output_price or 0)
-
-
 class Client(Protocol):
     """A model that is ready to be called."""
 
     name: str
+    endpoint: str
+    """Where its requests go, and where that was set. Empty for a model that sends none."""
 
     @property
     def limits(self) -> Limits: ...
@@ -164,22 +160,3 @@ class Client(Protocol):
 
         `report` may be called from any thread. A reply is stored before the future is set.
         """
-
-
-_DENSE = string.digits.encode() + string.punctuation.encode()
-
-
-def estimate_tokens(text: str) -> int:
-    """A count with no tokenizer: a token is 4.5 letters or spaces, 1.4 digits or signs, or one CJK character."""
-    plain = text.encode("ascii", "ignore")
-    sparse = len(plain.translate(None, _DENSE))
-    other_bytes = 0 if text.isascii() else len(text.encode("utf-8", "surrogatepass")) - len(plain)
-    continuation_bytes = other_bytes - (len(text) - len(plain))
-    return math.ceil(sparse / 4.5 + (len(plain) - sparse) / 1.4 + continuation_bytes / 2)
-
-
-def prompt_tokens(messages: list[Message]) -> int:
-    """An estimate of the tokens in a request's messages."""
-    parts = [part for message in messages if not isinstance(message["content"], str) for part in message["content"]]
-    images = sum(part["type"] == "image_url" for part in parts)
-    return sum(estimate_tokens(text_of(message)) + 4 for message in messages) + images * IMAGE_TOKENS

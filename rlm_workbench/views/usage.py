@@ -7,7 +7,7 @@ from rlm_workbench.journal.state import State
 
 @dataclass(frozen=True)
 class Usage:
-    """`calls` counts sub-calls, and tokens count every request. A fork counts nothing that it inherited.
+    """`calls` counts answered sub-calls, and tokens every request. A fork counts nothing that it inherited.
 
     `dollars` is what was paid, or None where a price is unknown. `cached` replies cost nothing, and `dollars_saved`
     is what they cost at first. `estimated` says that some token counts are ours and not a provider's.
@@ -27,7 +27,7 @@ def usage(state: State) -> Usage:
     own = [call for call in list(state.calls.values()) if not call.inherited]
     ends = [call.ended for call in own if call.ended]
     return Usage(
-        calls=sum(not call.inherited for call in state.sub_calls),
+        calls=sum(call.spend.calls for call in own),
         input_tokens=sum(end.input_tokens for end in ends),
         output_tokens=sum(end.output_tokens for end in ends),
         dollars=_total([end.dollars for end in ends if end.source != "cache"]),

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from rlm_workbench.context.tools.display import count as count
+from rlm_workbench.jobs.budgeting import assumed_price
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.kinds import Finding
 from rlm_workbench.journal.state import SEEN, HeatKind, State
@@ -98,11 +99,21 @@ def cost(state: State) -> str:
 
 
 def setup(state: State) -> list[str]:
-    """The models, the contract and the sandbox."""
+    """The models and their endpoints, the contract and the sandbox."""
     settings = state.settings
-    facts = [settings.model] + ([f"sub-model {settings.sub_model}"] if settings.sub_model != settings.model else [])
+    facts = [_at(settings.model, settings.endpoint)]
+    if settings.sub_endpoint != settings.endpoint:
+        facts.append(f"sub-model {_at(settings.sub_model, settings.sub_endpoint)}")
+    elif settings.sub_model != settings.model:
+        facts.append(f"sub-model {settings.sub_model}")
+    if settings.unpriced and settings.budget.dollars is not None:
+        facts.append(assumed_price(settings.unpriced))
     facts.append(f"{settings.contract.get('name', 'custom')} contract")
     return [*facts, f"{settings.sandbox} sandbox" if settings.strategy == "rlm" else f"{settings.strategy} strategy"]
+
+
+def _at(model: str, endpoint: str) -> str:
+    return f"{model} at {endpoint}" if endpoint else model
 
 
 def wave(plan: ev.WavePlanned) -> str:

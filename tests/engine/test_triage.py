@@ -7,7 +7,8 @@ import yaml
 
 import rlm_workbench as rlm
 from rlm_workbench.engine.triage import choose_strategy, survey
-from rlm_workbench.models import Limits, estimate_tokens
+from rlm_workbench.models import estimate_tokens
+from rlm_workbench.models.limits import Limits, Price
 
 LABS = resources.files("rlm_workbench") / "labs"
 
@@ -90,7 +91,7 @@ def test_plain_is_never_chosen_where_it_would_not_fit():
     assert choose_strategy(question, meeting, Limits(window=2000)) == "rag"
     assert choose_strategy("Summarise it.", meeting, Limits(window=2000)) == "rlm"
     assert choose_strategy(question, meeting, Limits(), rlm.Budget(tokens=2500)) == "rag"
-    assert choose_strategy(question, meeting, Limits(input_price=1e-3), rlm.Budget()) == "rag"
+    assert choose_strategy(question, meeting, Limits(prices=(Price(1e-3, 0, 0, 0),)), rlm.Budget()) == "rag"
 
 
 def test_tokens_are_estimated_for_any_script():

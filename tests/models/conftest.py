@@ -1,13 +1,12 @@
 import pytest
 
-from rlm_workbench.models import Model, Request, client, connect, library
+from rlm_workbench.models import Model, Request, connect, library
+from tests.support.providers import MODELS, routed
 
 
 @pytest.fixture(autouse=True)
-def quick_and_cold(monkeypatch):
-    """Retries wait briefly, and nothing is known of an endpoint whose port an earlier test had."""
-    monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.005)
-    monkeypatch.setattr(client, "_gates", {})
+def _quick_and_cold(quick_and_cold):
+    pass
 
 
 @pytest.fixture
@@ -40,8 +39,21 @@ class Caller:
 
 
 @pytest.fixture
+def on_route(server):
+    """A caller of a provider's listed model, whose server gives these replies."""
+
+    def make(route, replies, **params):
+        server.script(MODELS[route], replies)
+        return Caller(connect(routed(server, route, **params)))
+
+    return make
+
+
+@pytest.fixture
 def caller(server):
     def make(name="openai/m", cache=None, reuse=True, **params):
+        if isinstance(name, Model):
+            return Caller(connect(name))
         if "router" not in params:
             params.setdefault("api_base", server.url)
         return Caller(connect(Model(name, **params), cache, reuse))

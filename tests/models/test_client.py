@@ -222,7 +222,7 @@ def test_a_router_spreads_work_and_each_reply_has_its_deployments_price(server, 
     model = caller("pool", router=router)
     replies = [future.result(60) for future in [model.submit(str(number), stream=stream) for number in range(30)]]
     assert {reply.text: reply.dollars for reply in replies} == pytest.approx({"first": 0.02, "second": 6e-5})
-    assert (model.client.limits.input_price, model.client.limits.window) == (1e-3, 200_000)
+    assert (model.client.limits.price().input, model.client.limits.window) == (1e-3, 200_000)
     assert not any(reply.estimated for reply in replies)
 
 

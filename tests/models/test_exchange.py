@@ -78,8 +78,9 @@ def test_retry_after_is_obeyed(server, caller, name, stream):
 def test_a_bad_key_is_named_and_neither_retried_nor_shown(server, caller, monkeypatch, provider, stream):
     variable, key = f"{provider.upper()}_API_KEY", f"sk-{provider}-0123456789"
     monkeypatch.setenv(variable, key)
+    monkeypatch.setenv(f"{provider.upper()}_API_BASE", server.url)
     server.script("m", [Scripted(f"Incorrect key:\n{key}", status=401)])
-    failure = caller(f"{provider}/m").failure(stream=stream)
+    failure = caller(f"{provider}/m", api_base=None).failure(stream=stream)
     [received] = server.requests
     assert key in str(list(received.headers.values()))
     assert failure.kind == "auth" and variable in str(failure)
@@ -126,22 +127,22 @@ def test_the_users_prices_are_used(server, caller):
     server.script("m", [Scripted(TEXT, input_tokens=1000, cached_tokens=800, output_tokens=50)])
     model = caller(input_cost_per_token=1e-3, output_cost_per_token=1e-2, cache_read_input_token_cost=1e-4)
     assert model.ask().dollars == pytest.approx(0.2 + 0.08 + 0.5)
-    assert model.client.limits.output_price == 1e-2
+    assert model.client.limits.price().output == 1e-2
     assert caller().ask().dollars is None
 
 
 def test_an_unlisted_model_of_a_known_family_is_not_free(server, caller):
     server.script("claude-unlisted-9", [TEXT])
     model = caller("anthropic/claude-unlisted-9")
-    assert model.client.limits.input_price is None
+    assert model.client.limits.is_price_assumed
     assert model.ask().dollars is None and model.ask(stream=True).dollars is None
 
 
-def test_only_claudes_root_turns_carry_cache_marks(server, caller):
+def test_only_claudes_conversations_carry_cache_marks(server, caller):
     server.script("m", [TEXT])
-    caller("anthropic/m").ask(TALK, stream=True)
+    caller("anthropic/m").ask(TALK, continued=True)
     caller("anthropic/m").ask(TALK)
-    caller("openai/m").ask(TALK, stream=True)
+    caller("openai/m").ask(TALK, continued=True)
     root, *others = (received.body for received in server.requests)
     assert "cache_control" in root["system"][0] and "cache_control" in root["messages"][-1]["content"][0]
     assert "cache_control" not in str(others)

@@ -24,7 +24,7 @@ def test_a_dotenv_above_names_the_model_and_its_key_without_touching_the_environ
     root, sub = resolve(None, None, None, None)
     assert root == sub == Model("openai/m", api_base=server.url)
     server.script("m", ["fine"])
-    caller(root.name, **root.params).ask()
+    caller(root).ask()
     assert server.requests[0].headers["Authorization"] == f"Bearer {KEY}"
     assert found_keys() == ["OPENAI_API_KEY"] and "OPENAI_API_KEY" not in os.environ
 
@@ -78,7 +78,7 @@ def test_suggested_models_are_current_and_use_the_key_that_they_are_suggested_fo
         connect(Model(name))
     monkeypatch.setenv(variable, KEY)
     limits = connect(Model(name)).limits
-    assert limits.window > 100_000 and limits.input_price > 0
+    assert limits.window > 100_000 and limits.is_priced
 
 
 def test_the_local_suggestion_and_the_manuals_names_are_in_litellms_table(litellm):

@@ -56,20 +56,36 @@ def test_the_limit_recovers_when_a_server_stops_queueing():
     assert congestion.limit >= 128
 
 
-def test_one_refusal_halves_the_allowance_and_is_forgotten_after_a_minute():
+def test_refusals_by_chance_leave_the_allowance_alone():
+    allowance, generator = Allowance(128), random.Random(0)
+    for number in range(5000):
+        if generator.random() < 0.3:
+            allowance.refused(number, accepted=90, now=0)
+    assert allowance.limit == 128
+
+
+def test_a_row_of_refusals_in_any_order_lowers_the_allowance_for_a_minute():
     allowance = Allowance(128)
-    allowance.refused(accepted=0, now=0)
+    for number in random.Random(0).sample(range(8, 128), 120):
+        allowance.refused(number, accepted=8, now=0)
     allowance.begin_wave(now=30)
-    assert allowance.limit == 64
+    assert allowance.limit <= 8
     allowance.begin_wave(now=61)
     assert allowance.limit == 128
 
 
 def test_refusals_lower_the_allowance_though_doomed_requests_are_still_in_flight():
     allowance = Allowance(64)
-    for _ in range(56):
-        allowance.refused(accepted=70, now=0)
+    for number in range(67):
+        allowance.refused(number, accepted=70, now=0)
     assert allowance.limit == 8
+
+
+def test_lone_refusals_keep_the_allowance_near_what_a_row_has_shown():
+    allowance = Allowance(64)
+    for number in [*range(12), *range(20, 400, 2)]:
+        allowance.refused(number, accepted=40, now=0)
+    assert allowance.limit == 30
 
 
 def test_time_outs_of_one_round_count_once():

@@ -45,7 +45,7 @@ class Script:
     def __init__(self, server):
         self.server, self.runs = server, []
         self.options = {"model": "openai/root", "sub_model": "openai/sub", "api_base": server.url, "cache": False}
-        server.script("sub", lambda received: received.prompt.upper())
+        server.script("sub", lambda received: received.prompt[:6000].upper())  # within a sub-call's cap
 
     def prepare(self, *cells, replies=None, sub=None, context=FILES, question="Why?", **options):
         """The root model writes these cells in order, and repeats the last. `replies` are its raw replies instead."""

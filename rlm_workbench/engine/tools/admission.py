@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from rlm_workbench.engine.tools.call import ToolCall
 from rlm_workbench.jobs.budgeting import Ledger
 from rlm_workbench.jobs.job import Job
+from rlm_workbench.jobs.line_sizes import line_tokens
 from rlm_workbench.jobs.scheduler import Plan, Scheduler, start_job
 from rlm_workbench.jobs.signals import Refusal
 from rlm_workbench.journal import events as ev
@@ -14,8 +15,6 @@ from rlm_workbench.journal.budget import Spend
 from rlm_workbench.journal.journal import RunLog
 from rlm_workbench.journal.kinds import JobKind, Rule
 from rlm_workbench.journal.turns import JobRecord
-
-_TOKENS_AN_ANSWER = 25  # of llm_map, for one item
 
 
 @dataclass(frozen=True)
@@ -76,16 +75,23 @@ class Admission:
             )
         self.check_calls(call, len(plan.requests))
         if plan.job.kind is JobKind.MAP and self.ledger.calls_left() > 0:
-            self._check_and_record_cost(call, plan, sum(tokens))
+            self._check_and_record_cost(call, plan)
 
-    def _check_and_record_cost(self, call: ToolCall, plan: Plan, sent: int) -> None:
+    def _check_and_record_cost(self, call: ToolCall, plan: Plan) -> None:
+        meter, expected = self.ledger.meter(plan.job.model.client), Spend()
+        for batch, draft in plan.requests:
+            replied = sum(line_tokens(plan.job.shape, len(part.text)).expected for part in batch)
+            expected += meter.expected(draft.tokens, replied)
         items = sum(len(batch) for batch, _ in plan.requests)
-        tokens = sent + _TOKENS_AN_ANSWER * items
-        dollars = plan.job.model.client.limits.dollars(sent, _TOKENS_AN_ANSWER * items)
-        if limit := self.ledger.limit_passed_by(Spend(tokens=tokens, dollars=dollars or 0), ahead=True):
-            cost = f"{tokens:,} tokens and ${dollars:.2f}" if dollars else f"{tokens:,} tokens"
-            message = f"Nothing was sent: that takes about {cost}, and {limit} for it. Narrow the items."
-            raise Refusal(Rule.BUDGET, message)
+        tokens, dollars = expected.tokens, expected.dollars if meter.limits.is_priced else None
+        if limit := self.ledger.limit_passed_by(expected, ahead=True):
+            # Rounded, so that a second run, whose ratio of tokens may differ a little, has the same prompt.
+            cost = f"{round(tokens, 2 - len(str(tokens))):,} tokens"
+            if expected.dollars:
+                cost += f" and ${float(f'{expected.dollars:.2g}'):,.2f}"
+            raise Refusal(
+                Rule.BUDGET, f"Nothing was sent: that takes about {cost}, and {limit} for it. Narrow the items."
+            )
         self.log.append(
             ev.WavePlanned(
                 turn=call.turn.number,

@@ -48,8 +48,7 @@ class Asking:
         for prompt in prompts:
             if not isinstance(prompt, str) or not prompt.strip():
                 raise Error(f"A prompt must be a str with some text in it, not {prompt!r:.60}.")
-        cap = self.admission.ledger.output_cap(self.sub.client.limits, self.reply_tokens)
-        return self.admission.run(call, PromptJob(self.sub, prompts, Shape.of_reply(schema), cap))
+        return self.admission.run(call, PromptJob(self.sub, prompts, Shape.of_reply(schema), self.reply_tokens))
 
 
 def commonest_cause(job: JobRecord) -> str:

@@ -14,7 +14,8 @@ from rlm_workbench.engine.tools.call import ToolCall
 from rlm_workbench.engine.tools.reading import scope_of
 from rlm_workbench.errors import Error
 from rlm_workbench.jobs.job import SubModel
-from rlm_workbench.jobs.map_job import SHORT, MapJob
+from rlm_workbench.jobs.line_sizes import SHORT
+from rlm_workbench.jobs.map_job import MapJob
 from rlm_workbench.jobs.prompts import shortened
 from rlm_workbench.jobs.quotes import QuoteChecker
 from rlm_workbench.jobs.shapes import Shape
@@ -40,7 +41,7 @@ class Mapping:
         if not isinstance(question, str) or not question.strip():
             raise Error("llm_map's first argument is the question, as a str.")
         shape, items = Shape.of_reply(schema), self._items(call, over)
-        job = MapJob(self.sub, question, shape, items, self.quotes, self._output_cap)
+        job = MapJob(self.sub, question, shape, items, self.quotes, self.reply_tokens)
         record = self.admission.run(call, job)
         rows = [_row(self.view.context, item, job.documents[n], record.results.get(n)) for n, item in enumerate(items)]
         for row, parts in zip(rows, job.parts, strict=True):
@@ -50,9 +51,6 @@ class Mapping:
             call.remarks.append(f"llm_map left {missed} of {len(rows)} items unexamined: {commonest_cause(record)}.")
         call.remarks += _remarks(rows)
         return Displayed(rows, _summary(rows))
-
-    def _output_cap(self, wanted: int) -> int:
-        return self.admission.ledger.output_cap(self.sub.client.limits, max(self.reply_tokens, wanted))
 
     def _items(self, call: ToolCall, over: Any) -> list[Item]:
         if over is None and is_one_table(self.view.context):

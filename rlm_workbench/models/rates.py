@@ -1,0 +1,123 @@
+"""Pacing by the limits a minute that a provider states in its headers."""
+
+import contextlib
+import datetime
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+LONGEST_HOLD_SECONDS = 60.0  # past this, the provider is left to say what is wrong
+_ARRIVAL_SECONDS = 0.25  # from our sending a request to the server's counting it, at the most
+_SLACK = 0.04  # of a limit, left unused since requests arrive unevenly; this delays them and does not slow them
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+# OpenAI, Azure and their likes; then Anthropic.
+_HEADER = re.compile(
+    r"(?:llm_provider-)?(?:x-ratelimit-(?P<field>limit|remaining|reset)-(?P<what>requests|tokens)"
+    r"|anthropic-ratelimit-(?P<what2>requests|input-tokens)-(?P<field2>limit|remaining|reset))"
+)
+
+
+class Usage(NamedTuple):
+    """What requests count against the limits. A reply counts at its cap, as some providers have it."""
+
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def plus(self, other: "Usage") -> "Usage":
+        return Usage(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+
+    def of(self, what: str) -> int:
+        if what == "requests":
+            return self.requests
+        return self.input_tokens + (self.output_tokens if what == "tokens" else 0)
+
+
+@dataclass(frozen=True)
+class _Bucket:
+    """One limit, as the server saw it when a request came, after `sent` had been sent in all."""
+
+    limit: float
+    remaining: float
+    per_second: float
+    at: float
+    sent: int
+
+
+class Rates:
+    """One model's limits. Each refills steadily from its latest reading, less what was sent since."""
+
+    def __init__(self) -> None:
+        self.sent = Usage()
+        self._buckets: dict[str, _Bucket] = {}
+        self._held_until = 0.0
+
+    def send(self, usage: Usage, now: float) -> None:
+        for what, bucket in self._buckets.items():
+            if self._level(what, now) >= bucket.limit:  # time that it stood full adds nothing
+                self._buckets[what] = _Bucket(bucket.limit, bucket.limit, bucket.per_second, now, self.sent.of(what))
+        self.sent = self.sent.plus(usage)
+
+    def seconds_until_room(self, usage: Usage, now: float) -> float:
+        waits = [self._held_until - now]
+        for what, bucket in self._buckets.items():
+            wait = (
+                min(usage.of(what) + _SLACK * bucket.limit, bucket.limit) - self._level(what, now)
+            ) / bucket.per_second
+            waits.append(min(wait, bucket.at + LONGEST_HOLD_SECONDS - now))
+        return max(waits)
+
+    def is_short(self, usage: Usage) -> bool:
+        """Whether the latest readings explain a refusal of this request."""
+        return any(bucket.remaining < usage.of(what) for what, bucket in self._buckets.items())
+
+    def never_has_room(self, usage: Usage) -> bool:
+        """Whether its prompt alone is more than a whole minute's tokens."""
+        return any(what != "requests" and usage.input_tokens > bucket.limit for what, bucket in self._buckets.items())
+
+    def hold(self, seconds: float, now: float) -> None:
+        self._held_until = max(self._held_until, now + seconds)
+
+    def read(self, headers: Mapping[str, str], sent: Usage, sent_at: float) -> None:
+        """Take in the headers of the answer to a request. `sent` is the total up to and including it."""
+        at = min(time.monotonic(), sent_at + _ARRIVAL_SECONDS)
+        for what, fields in _stated(headers).items():
+            known = self._buckets.get(what)
+            if known and known.sent > sent.of(what):
+                continue
+            with contextlib.suppress(KeyError, ValueError):
+                limit, remaining = float(fields["limit"]), float(fields["remaining"])
+                if limit > 0 and remaining >= 0:
+                    rate = _refill_rate(limit, remaining, fields.get("reset"), at)
+                    self._buckets[what] = _Bucket(limit, remaining, rate, at, sent.of(what))
+
+    def _level(self, what: str, now: float) -> float:
+        bucket = self._buckets[what]
+        return bucket.remaining + (now - bucket.at) * bucket.per_second - (self.sent.of(what) - bucket.sent)
+
+
+def _stated(headers: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    stated: dict[str, dict[str, str]] = {}
+    for name, value in headers.items():
+        if found := _HEADER.fullmatch(name):
+            fields = stated.setdefault(found["what"] or found["what2"], {})
+            fields[found["field"] or found["field2"]] = str(value)
+    if "input-tokens" in stated:  # litellm repeats Anthropic's tightest limit on tokens under OpenAI's name
+        stated.pop("tokens", None)
+    return stated
+
+
+def _refill_rate(limit: float, remaining: float, reset: str | None, at: float) -> float:
+    """`reset` says when the bucket is full again. Where it says nothing, the limit is one a minute."""
+    if not reset or remaining >= limit:
+        return limit / 60
+    if "T" in reset:
+        then = time.time() - (time.monotonic() - at)
+        seconds = datetime.datetime.fromisoformat(reset).timestamp() + 1 - then  # it is cut to whole seconds
+        # This machine's clock may be wrong, and the provider's limits are never slower than by the minute.
+        return max(limit / 60, (limit - remaining) / seconds) if seconds > 0 else limit / 60
+    parts = re.findall(r"([\d.]+)(ms|s|m|h)?", reset)
+    seconds = sum(float(number) * _UNITS[unit or "s"] for number, unit in parts)
+    return (limit - remaining) / seconds if seconds else limit / 60
