@@ -28,20 +28,19 @@ def slow_batch(track: Track, entry: Entry, count: int, refused_share: float = 0)
 
 
 def rate_limited(track: Track, entry: Entry) -> Figures:
-    """The least time is what the buckets take to refill for the tokens really used, and then one reply."""
+    """From the first sub-call to the last reply. At best, only the turn before and the prompts are charged."""
     minute, latency, limit = 20, 0.5, 50_000
     label = "rows = llm_map('Its kind?', over=context.splitlines()[:2000], schema=['odd', 'even'])"
     cell = f"{label}\nresult = sum([row['status'] == 'yes' for row in rows])"
     rate_limit = RateLimit(50, limit, seconds=minute)
     lap = track.run(entry, Trajectory([cell], 2000, size=MB, sub_seconds=lambda _: latency, rate_limit=rate_limit))
-    answered = {request.text: request for request in lap.sub + lap.root}.values()
-    needed = max(
-        sum(map(track.server.count_tokens, (request.text for request in answered))) / limit, len(answered) / 50
-    )
-    least = max(0, needed - 1) * minute + latency
+    prompts = {request.text for request in lap.sub}
+    tokens = rate_limit.charged[0] + sum(map(track.server.count_tokens, prompts))
+    minutes = max(tokens / limit, (1 + len(prompts)) / 50)
+    seconds, least = lap.sub[-1].time - lap.sub[0].time + latency, (minutes - 1) * minute + latency
     return {
-        "times the least that the limits allow": lap.seconds / least,
-        "s": lap.seconds,
+        "times the least that the limits allow": seconds / least,
+        "s": seconds,
         "429s": track.server.refused,
         LOST: 2000 - int(lap.answer),
     }

@@ -1,6 +1,7 @@
 """Runs one scripted trajectory through one product, and checks that the product did the work."""
 
 import contextlib
+import dataclasses
 import itertools
 import json
 import os
@@ -138,7 +139,9 @@ class Track:
 
     def warm_up(self, entry: Entry, contestant: Contestant) -> Contestant:
         """One small run pays for every import and first use."""
-        self.run(entry, Trajectory(["result = 0\nprint(len(context))", wave(0, 4)], 4, root_seconds=0.3), contestant)
+        small = Trajectory(["result = 0\nprint(len(context))", wave(0, 4)], 4, root_seconds=0.3)
+        for model in MODELS if entry.product == "workbench" else MODELS[:1]:
+            self.run(dataclasses.replace(entry, model=model), small, contestant)
         return contestant
 
     def _start(self, entry: Entry, folder: Path) -> Contestant:

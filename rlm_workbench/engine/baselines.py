@@ -15,7 +15,6 @@ from rlm_workbench.engine.setup import ContextView
 from rlm_workbench.engine.stopping import StopConditions
 from rlm_workbench.errors import Error
 from rlm_workbench.jobs.budgeting import ROOT_TOKENS, assumed_price, window_chars
-from rlm_workbench.jobs.caps import Caps
 from rlm_workbench.jobs.draft import Draft, user_message
 from rlm_workbench.jobs.sender import Sender
 from rlm_workbench.jobs.shapes import Shape, json_values
@@ -48,7 +47,7 @@ class Baseline:
         """Raise DoesNotFit for a plain prompt that is too large. It is never cut to fit."""
         limits, ledger, spans = self.root.limits, self.sender.ledger, self._passages()
         budget, characters = ledger.budget, size(spans)
-        meter, cap = ledger.meter(self.root), Caps(ledger, self.root, Role.ROOT).usual(ROOT_TOKENS)
+        meter, cap = ledger.meter(self.root), ledger.output_cap(limits, ROOT_TOKENS, limits.thinking)
         if any(limit and characters > _SURELY_TOO_LONG * limit for limit in (limits.window, budget.tokens)):
             estimate, need = characters * 2 // 7, meter.most(characters * 2 // 7, cap)
         else:

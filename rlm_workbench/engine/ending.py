@@ -70,7 +70,7 @@ class Ending:
             return ledger.out_of_time()
         if self.log.child:
             return None
-        this_turn = draft.reservation(ledger.meter(root), Caps(ledger, root, Role.ROOT).usual(draft.max_tokens))
+        this_turn = draft.reservation(ledger.meter(root), Caps(ledger, root, Role.ROOT).usual(draft))
         return ledger.limit_passed_by(this_turn + ledger.final_turn_reserve() + Spend(turns=2), ahead=True)
 
 

@@ -1,6 +1,7 @@
 """What each strategy would cost, from samples of the context. Nothing is cut, packed or sent."""
 
 import math
+import re
 from typing import NamedTuple
 
 from rlm_workbench.context import Context
@@ -18,7 +19,12 @@ _CHUNK_CHARS, _CHUNK_TOKENS = 1_700, 570
 # As in the trial's runs: the instructions with the map, a cell, and what it prints.
 _FIRST_TURN_TOKENS, _CELL_TOKENS, _OUTPUT_TOKENS = 1_400, 200, 1_300
 _USUAL_TURNS, _OPEN_ENDED_TURNS = 3, 5
-_READ_BY_THE_ROOT = 5_000  # tokens
+_ROOT_READS_TOKENS, _ROOT_READS_ROWS = 5_000, 100  # up to these, it needs no sub-model
+_LABELS_EACH = re.compile(
+    r"\b(classif|categor|label|tag|tabulat|group|sort|rank|distribution|break ?down|(most|least) (common|frequent)"
+    r"|top \d|(kinds|types|sorts|topics|themes)\b|(for|of) each\b)",
+    re.I,
+)
 _BATCH_TOKENS, _TAG_TOKENS = 160, 11  # what llm_map's prompt adds to a batch, and to an item
 
 
@@ -52,7 +58,8 @@ def _of_rlm(question: str, context: Context, setup: Setup, ground: Ground, work:
     is_open_ended = work in ("connected", "conflicts", None)
     turns = max(_OPEN_ENDED_TURNS if is_open_ended else _USUAL_TURNS, 2 * len(setup.contract.passes))
     spend, is_priced, remark = _of_turns(setup.root.limits, turns, ground), setup.root.limits.is_priced, ""
-    if work not in ("local", "connected", None) and ground.tokens > _READ_BY_THE_ROOT:
+    is_long = ground.tokens > _ROOT_READS_TOKENS or ground.rows > _ROOT_READS_ROWS
+    if is_long and work not in ("local", "connected", None):
         budget = setup.settings.budget
         spend += _of_reading_all(question, context, setup, ground)
         is_priced, remark = is_priced and setup.sub.limits.is_priced, "if all of the text must be read"
@@ -80,7 +87,6 @@ def _of_reading_all(question: str, context: Context, setup: Setup, ground: Groun
     tags = items * (_TAG_TOKENS + estimate_tokens(" ".join(names)) / len(names))
     estimate = (ground.tokens + tags) / batches + _BATCH_TOKENS + 2 * estimate_tokens(question)
     line = line_tokens(None, item_chars)
-    # Whether rows will be searched or labelled is not known yet.
-    replied = (line.expected + line.matching) / 2 if ground.rows else line.expected
+    replied = line.matching if ground.rows and _LABELS_EACH.search(question) else line.expected
     each = Meter.of(limits).expected(estimate, replied * items / batches)
     return Spend(calls=batches, tokens=each.tokens * batches, dollars=each.dollars * batches)

@@ -11,10 +11,11 @@ from rlm_workbench.journal.budget import Budget, Spend
 from rlm_workbench.journal.journal import Journal
 from rlm_workbench.journal.kinds import LimitKind
 from rlm_workbench.journal.state import State
-from rlm_workbench.models import CAUTIOUS, Client, Limits
+from rlm_workbench.models import CAUTIOUS, Client, Limits, Thinking
 
 RESERVING = threading.Lock()  # held from the check to the journal entry, across child runs and pools
 ROOT_TOKENS = 8192
+THINKING_TOKENS = {Thinking.NONE: 0, Thinking.LITTLE: 2_000, Thinking.FULL: 12_000}
 _CHARS_A_TOKEN = 3  # cautious, for sizing text to a window
 _SPARE_FAILURES = 20
 _UNLIMITED = 10**15
@@ -72,7 +73,8 @@ class Ledger:
             return Spend()
         last = self.journal.state.root_calls[-1].sent
         growth = min(_LAST_TURN_GROWTH, self.budget.tokens // 10) if self.budget.tokens else _LAST_TURN_GROWTH
-        return self.meter(self.root).most(growth, 0, continued=True) + Spend(tokens=last.tokens, dollars=last.dollars)
+        cap = self.output_cap(self.root.limits, ROOT_TOKENS, self.root.limits.thinking)
+        return self.meter(self.root).most((last.estimate or last.tokens) + growth, cap, continued=True)
 
     def final_turn_seconds(self) -> float:
         """Time for one more root turn, going by the slowest so far."""
@@ -80,6 +82,21 @@ class Ledger:
             return 0.0
         taken = [call.ended.at - call.sent.at for call in self.journal.state.root_calls if call.ended]
         return 1.5 * max(taken, default=0) + 0.1 * self.budget.seconds
+
+    def output_cap(self, limits: Limits, text_tokens: int, thinking: Thinking) -> int:
+        """A reply's limit, kept to a part of the budget and of the window so that a small one still allows a run."""
+        if limits.fixed_output and limits.max_output:
+            return limits.max_output
+        caps = [text_tokens + THINKING_TOKENS[thinking]]
+        if limits.max_output:
+            caps.append(limits.max_output)
+        if limits.window:
+            caps.append(limits.window // 4)
+        if self.budget.tokens:
+            caps.append(self.budget.tokens // 10)
+        if self.budget.dollars and limits.price().output:
+            caps.append(int(self.budget.dollars / 6 / limits.price().output))
+        return max(64, min(caps))
 
     def meter(self, client: Client) -> Meter:
         counts = self.journal.state.token_counts

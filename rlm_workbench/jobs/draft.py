@@ -20,7 +20,7 @@ class Draft:
     reuse_keys: list[str] = field(default_factory=list)
     spans: list[Span] | None = None  # the context text in it; None: found by tracing the last message
     stored: Reply | None = None  # a reply that the cache already has
-    likely_tokens: int | None = None  # what most replies fit in, if its cap may start below `max_tokens`
+    likely_tokens: int = 256  # what most replies to such a sub-call fit in
     continued: bool = False  # whether a later request will begin with these messages
 
     @functools.cached_property

@@ -7,8 +7,6 @@ from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.digest import digest
 from rlm_workbench.journal.kinds import JobKind
 
-_LIKELY_TOKENS = 256
-
 
 class PromptJob(Job):
     kind = JobKind.PROMPTS
@@ -26,9 +24,7 @@ class PromptJob(Job):
     def draft(self, batch: Batch) -> Draft:
         [part] = batch
         identity = digest(self._prompts[part.item], self._shape.schema if self._shape else None)
-        return Draft(
-            [user_message(part.text)], self._max_tokens, identity, reuse_keys=[part.key], likely_tokens=_LIKELY_TOKENS
-        )
+        return Draft([user_message(part.text)], self._max_tokens, identity, reuse_keys=[part.key])
 
     def read(self, part: Part, said: str, call: int) -> ev.Result:
         try:

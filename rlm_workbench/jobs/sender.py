@@ -22,11 +22,22 @@ from rlm_workbench.journal.digest import digest
 from rlm_workbench.journal.journal import RunLog
 from rlm_workbench.journal.kinds import Role, Status
 from rlm_workbench.journal.state import next_id
-from rlm_workbench.models import Client, Failure, FailureKind, Progress, ProgressKind, Reply, Request, text_of
+from rlm_workbench.models import (
+    Client,
+    Failure,
+    FailureKind,
+    Progress,
+    ProgressKind,
+    Reply,
+    Request,
+    estimate_tokens,
+    text_of,
+)
 
 _AT_A_TIME = 64  # requests sent, or replies read, between two ticks
 _WAIT_SECONDS = 0.04
 _UNSEEN_MARGIN = 1.6
+_MINUTES_QUEUED = 3
 _ALL_THINKING = (
     "{name} spent all {cap:,} tokens of its reply on thinking. "
     'Give it a lower reasoning_effort or a higher max_tokens, as in rlm.Model(..., reasoning_effort="low").'
@@ -85,6 +96,7 @@ class _Wave:
         self._futures: dict[int, Future[Reply]] = {}
         self._landed: queue.SimpleQueue[int] = queue.SimpleQueue()
         self._has_replies = False
+        self._no_room_to_retry: Limit | None = None
 
     def send(self, drafts: list[Draft]) -> None:
         ledger, waiting = self._ledger, self._waiting
@@ -97,6 +109,8 @@ class _Wave:
                 if ledger.seconds_left() <= seconds_in_reserve:
                     self._abandon(in_flight_too=True)
                     raise ledger.out_of_time()
+                if self._no_room_to_retry:
+                    raise self._no_room_to_retry
                 is_held = self._start_some(reserve)
                 if self._futures or is_held:
                     self._collect(wait=_WAIT_SECONDS if is_held or not waiting else 0)
@@ -107,6 +121,9 @@ class _Wave:
     def _start_some(self, reserve: Spend) -> bool:
         """Start the next few requests. Returns whether one must wait for replies. Raises Limit if none is out."""
         for _ in range(min(len(self._waiting), _AT_A_TIME)):
+            limit = self._client.tokens_a_minute
+            if limit and self._futures and self._log.top.reserved.tokens > _MINUTES_QUEUED * limit:
+                return True  # it could only queue, and its cap will fit better for the replies that come meanwhile
             try:
                 self._start(reserve)
             except Limit:
@@ -180,8 +197,13 @@ class _Wave:
         if progress.kind is ProgressKind.TEXT:
             call.streamed = progress.text
         elif progress.kind is ProgressKind.RETRY:
+            lost = Spend()
+            if call.streamed:
+                lost = self._ledger.meter(self._client).expected(call.sent.estimate, estimate_tokens(call.streamed))
             call.streamed = ""
-            self._log.append(ev.CallRetried(call.sent.id, progress.text, progress.seconds))
+            self._log.append(ev.CallRetried(call.sent.id, progress.text, progress.seconds, lost.dollars))
+            if lost.dollars:
+                self._no_room_to_retry = self._ledger.limit_passed_by(Spend())
         elif call.began is None:
             call.began = round(self._log.journal.now(), 4)
 
@@ -222,12 +244,12 @@ class _Wave:
         draft, cap, text = queued.draft, queued.cap or 0, without_reasoning(reply.text)
         cut, failure, error, larger = reply.finish_reason == "length", None, "", None
         self._caps.learn(draft, reply.output_tokens, cut)
-        self._has_replies = True
+        self._has_replies, is_guess = True, cap < self._caps.usual(draft)
         if cut and not text:
             failure, error = FailureKind.ALL_THINKING, _ALL_THINKING.format(name=self._client.name, cap=cap)
             if not queued.only_thought:
                 larger = self._caps.after_only_thinking(draft, cap)
-        elif cut and not (self._role is Role.ROOT or draft.items):  # there, a whole cell or line may precede the cut
+        elif cut and not (draft.items or (self._role is Role.ROOT and not is_guess)):  # whole lines or cells are kept
             failure, error = FailureKind.CUT, f"the reply was cut off at {cap:,} tokens; ask for less"
             larger = self._caps.after_cut(draft, cap)
         elif not text:
@@ -241,7 +263,7 @@ class _Wave:
             spans=trace.spans,
             unplaced=trace.unplaced,
             cut=cut,
-            asked_again=cut and (bool(larger) or (not failure and cap < self._caps.usual(draft.max_tokens))),
+            asked_again=cut and (bool(larger) or (is_guess and not failure)),
         )
         if larger:
             self._log.append(ended)

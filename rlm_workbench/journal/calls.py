@@ -33,10 +33,11 @@ class Call:
     def spend(self) -> Spend:
         """What it counts against the budget: its reservation until it ends. A cache hit counts as it first did."""
         count = Spend(turns=1) if self.is_turn else Spend(calls=1)
-        if self.ended is None:
-            return count + Spend(tokens=self.sent.tokens, dollars=self.sent.dollars)
-        ended = self.ended
-        used = Spend(tokens=ended.input_tokens + ended.output_tokens, dollars=ended.dollars or ended.assumed_dollars)
+        ended, lost = self.ended, sum(retry.assumed_dollars for retry in self.retries)
+        if ended is None:
+            return count + Spend(tokens=self.sent.tokens, dollars=self.sent.dollars + lost)
+        dollars = (ended.dollars or ended.assumed_dollars) + lost
+        used = Spend(tokens=ended.input_tokens + ended.output_tokens, dollars=dollars)
         return count + used if self.was_answered and not ended.asked_again else used
 
     @property

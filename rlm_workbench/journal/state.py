@@ -145,6 +145,7 @@ class State:
                     own.root_calls.append(call)
             case ev.CallRetried():
                 self.calls[event.id].retries.append(event)
+                self.spend += Spend(dollars=event.assumed_dollars)
             case ev.CallUnusable():
                 self.calls[event.id].unusable = event.error
             case ev.CallEnded():

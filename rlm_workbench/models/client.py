@@ -86,11 +86,16 @@ class LiveClient:
         self._gate_key = key_of(endpoints or model.params.get("api_base", provider.name))
         at_most = LOCAL_AT_MOST if provider.is_local else AT_MOST
         self._gate = _gates.setdefault(self._gate_key, Gate(at_most))
+        self._rates = self._gate.rates[model.name]
         self._lane = Lane(model.name, model.params.get("max_concurrency", at_most))
 
     @property
     def limits(self) -> Limits:
         return self._profile.limits
+
+    @property
+    def tokens_a_minute(self) -> int | None:
+        return self._rates.tokens_a_minute
 
     def stored(self, request: Request) -> Reply | None:
         fields = self._cache.get(self._key(request)) if self._cache and self._reuse and not request.items else None
@@ -152,14 +157,15 @@ class LiveClient:
                     raise Failure(self._outage[1].kind, self._outage[1].message)
                 choices = self._parameters.choose(request)
                 outcome = await self._attempt(request, choices, slot, report)
-                rates = self._gate.heard(slot, outcome.headers)
+                self._rates.read(outcome.headers, slot.sent, slot.sent_at)
                 if isinstance(outcome, Exchanged):
+                    self._rates.counted(usage, outcome.reply.input_tokens)
                     self._gate.replied(slot)
                     self._replied_at = time.monotonic()
                     return outcome
                 if outcome.cause is Cause.REJECTED and self._parameters.amend(choices, outcome.detail):
                     continue
-                if outcome.cause is Cause.RATE and rates.never_has_room(usage):
+                if outcome.cause is Cause.RATE and self._rates.never_has_room(usage):
                     outcome = dataclasses.replace(outcome, cause=Cause.TOO_LARGE)
                 if outcome.cause not in RETRIES:
                     failure = self._remedies.for_good(outcome, usage.input_tokens)

@@ -6,7 +6,7 @@ import heapq
 import itertools
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ class Gate:
         self._slots: set[Slot] = set()
         self._in_lane: Counter[Lane] = Counter()
         self._queues: dict[Lane, list[_Waiting]] = {}
-        self._rates: defaultdict[str, Rates] = defaultdict(Rates)
+        self.rates: defaultdict[str, Rates] = defaultdict(Rates)  # by model
         self._numbers = itertools.count()
         self._wake: asyncio.TimerHandle | None = None
         self._arrivals = itertools.count()
@@ -87,12 +87,6 @@ class Gate:
                 self._congestion.ended(slot.group, slot.load, slot.latency)
                 self._admit()
 
-    def heard(self, slot: Slot, headers: Mapping[str, str]) -> Rates:
-        """Take in what an answer says of its model's limits a minute, and return them."""
-        rates = self._rates[slot.lane.model]
-        rates.read(headers, slot.sent, slot.sent_at)
-        return rates
-
     def replied(self, slot: Slot) -> None:
         now = time.monotonic()
         slot.latency = now - slot.sent_at
@@ -104,7 +98,7 @@ class Gate:
 
     def refused(self, slot: Slot, wait: float) -> None:
         """The server is too busy. If it is taking nothing at all, everyone waits with this request."""
-        rates = self._rates[slot.lane.model]
+        rates = self.rates[slot.lane.model]
         if rates.is_short(slot.usage):  # it is the minute that is full, and not the server
             rates.hold(wait, time.monotonic())
             return
@@ -136,7 +130,7 @@ class Gate:
             if first.turn.cancelled():
                 return lane
             if self._in_lane[lane] < lane.cap:
-                waits[lane] = self._rates[lane.model].seconds_until_room(first.usage, now)
+                waits[lane] = self.rates[lane.model].seconds_until_room(first.usage, now)
         if ready := [lane for lane, wait in waits.items() if wait <= 0]:
             return min(ready, key=lambda lane: self._queues[lane][0])
         if waits:
@@ -146,7 +140,7 @@ class Gate:
         return None
 
     def _open_slot(self, lane: Lane, usage: Usage) -> Slot:
-        now, rates = time.monotonic(), self._rates[lane.model]
+        now, rates = time.monotonic(), self.rates[lane.model]
         rates.send(usage, now)
         slot = Slot(
             lane=lane,

@@ -12,6 +12,7 @@ class OfflineClient:
     name: str
     endpoint = ""
     limits = Limits()
+    tokens_a_minute = None
 
     def stored(self, request: Request) -> Reply:
         """The reply, or a Failure that says how to get one."""

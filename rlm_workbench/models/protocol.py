@@ -146,6 +146,10 @@ class Client(Protocol):
     @property
     def limits(self) -> Limits: ...
 
+    @property
+    def tokens_a_minute(self) -> int | None:
+        """The provider's limit, once it has stated one against which a request's cap may count."""
+
     def stored(self, request: Request) -> Reply | None:
         """The reply that the cache holds for this request. It uses no network."""
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 LONGEST_HOLD_SECONDS = 60.0  # past this, the provider is left to say what is wrong
 _ARRIVAL_SECONDS = 0.25  # from our sending a request to the server's counting it, at the most
-_SLACK = 0.04  # of a limit, left unused since requests arrive unevenly; this delays them and does not slow them
+_SLACK = 0.02  # of a limit, left unused since requests arrive unevenly; this delays them and does not slow them
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 # OpenAI, Azure and their likes; then Anthropic.
 _HEADER = re.compile(
@@ -20,7 +20,7 @@ _HEADER = re.compile(
 
 
 class Usage(NamedTuple):
-    """What requests count against the limits. A reply counts at its cap, as some providers have it."""
+    """What requests count against the limits: our estimate of their input, and their caps on output."""
 
     requests: int = 0
     input_tokens: int = 0
@@ -28,11 +28,6 @@ class Usage(NamedTuple):
 
     def plus(self, other: "Usage") -> "Usage":
         return Usage(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
-
-    def of(self, what: str) -> int:
-        if what == "requests":
-            return self.requests
-        return self.input_tokens + (self.output_tokens if what == "tokens" else 0)
 
 
 @dataclass(frozen=True)
@@ -43,7 +38,7 @@ class _Bucket:
     remaining: float
     per_second: float
     at: float
-    sent: int
+    sent: Usage
 
 
 class Rates:
@@ -53,29 +48,39 @@ class Rates:
         self.sent = Usage()
         self._buckets: dict[str, _Bucket] = {}
         self._held_until = 0.0
+        self._estimated = self._reported = 1  # input tokens
+
+    @property
+    def tokens_a_minute(self) -> int | None:
+        """The limit on input and output together, if one has been stated."""
+        return int(self._buckets["tokens"].limit) if "tokens" in self._buckets else None
 
     def send(self, usage: Usage, now: float) -> None:
         for what, bucket in self._buckets.items():
             if self._level(what, now) >= bucket.limit:  # time that it stood full adds nothing
-                self._buckets[what] = _Bucket(bucket.limit, bucket.limit, bucket.per_second, now, self.sent.of(what))
+                self._buckets[what] = _Bucket(bucket.limit, bucket.limit, bucket.per_second, now, self.sent)
         self.sent = self.sent.plus(usage)
+
+    def counted(self, usage: Usage, reported: int) -> None:
+        """The server counted so many input tokens in a request."""
+        self._estimated, self._reported = self._estimated + usage.input_tokens, self._reported + reported
 
     def seconds_until_room(self, usage: Usage, now: float) -> float:
         waits = [self._held_until - now]
         for what, bucket in self._buckets.items():
-            wait = (
-                min(usage.of(what) + _SLACK * bucket.limit, bucket.limit) - self._level(what, now)
-            ) / bucket.per_second
+            needed = min(self._cost(what, usage) + _SLACK * bucket.limit, bucket.limit)
+            wait = (needed - self._level(what, now)) / bucket.per_second
             waits.append(min(wait, bucket.at + LONGEST_HOLD_SECONDS - now))
         return max(waits)
 
     def is_short(self, usage: Usage) -> bool:
         """Whether the latest readings explain a refusal of this request."""
-        return any(bucket.remaining < usage.of(what) for what, bucket in self._buckets.items())
+        return any(bucket.remaining < self._cost(what, usage) for what, bucket in self._buckets.items())
 
     def never_has_room(self, usage: Usage) -> bool:
         """Whether its prompt alone is more than a whole minute's tokens."""
-        return any(what != "requests" and usage.input_tokens > bucket.limit for what, bucket in self._buckets.items())
+        prompt = Usage(input_tokens=usage.input_tokens)
+        return any(self._cost(what, prompt) > bucket.limit for what, bucket in self._buckets.items())
 
     def hold(self, seconds: float, now: float) -> None:
         self._held_until = max(self._held_until, now + seconds)
@@ -85,17 +90,25 @@ class Rates:
         at = min(time.monotonic(), sent_at + _ARRIVAL_SECONDS)
         for what, fields in _stated(headers).items():
             known = self._buckets.get(what)
-            if known and known.sent > sent.of(what):
+            if known and known.sent.requests > sent.requests:
                 continue
             with contextlib.suppress(KeyError, ValueError):
                 limit, remaining = float(fields["limit"]), float(fields["remaining"])
                 if limit > 0 and remaining >= 0:
                     rate = _refill_rate(limit, remaining, fields.get("reset"), at)
-                    self._buckets[what] = _Bucket(limit, remaining, rate, at, sent.of(what))
+                    self._buckets[what] = _Bucket(limit, remaining, rate, at, sent)
+
+    def _cost(self, what: str, usage: Usage) -> float:
+        """A reply counts at its cap, as some providers have it. The next reading corrects that for the others."""
+        if what == "requests":
+            return usage.requests
+        input_tokens = usage.input_tokens * self._reported / self._estimated
+        return input_tokens + usage.output_tokens if what == "tokens" else input_tokens
 
     def _level(self, what: str, now: float) -> float:
         bucket = self._buckets[what]
-        return bucket.remaining + (now - bucket.at) * bucket.per_second - (self.sent.of(what) - bucket.sent)
+        used_since = self._cost(what, self.sent) - self._cost(what, bucket.sent)
+        return bucket.remaining + (now - bucket.at) * bucket.per_second - used_since
 
 
 def _stated(headers: Mapping[str, str]) -> dict[str, dict[str, str]]:

@@ -28,7 +28,7 @@ _RATIOS = {
 _AT_LEAST_A_TOKEN = re.compile(r"[A-Za-z]{1,20}|[0-9]{1,3}|[^\x00-\x7f]{1,8}|[!-/:-@\[-`{-~]{2,}")
 
 
-@functools.lru_cache(maxsize=64)  # each turn counts the whole conversation again
+@functools.lru_cache(maxsize=128)  # each turn counts the whole conversation again
 def estimate_tokens(text: str) -> int:
     """A token is 4.5 letters or spaces, 1.4 digits or signs, or one CJK character.
 

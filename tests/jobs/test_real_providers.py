@@ -13,7 +13,7 @@ import rlm_workbench as rlm
 from rlm_workbench.engine.baselines import DoesNotFit
 from tests.support.providers import ERRORS, HOSTED, MODELS, TOKENIZERS, routed
 from tests.support.scripted import COUNT, ROWS, answering, asked, cell, judging
-from tests.support.server import Scripted
+from tests.support.server import RateLimit, Scripted
 
 pytestmark = pytest.mark.usefixtures("quick_and_cold")
 PROSE = "The buyer may inspect the books of the seller once a year, on notice. "
@@ -141,6 +141,14 @@ def test_a_wave_that_the_budget_cannot_finish_still_brings_most_of_what_it_pays_
     assert run.calls.dollars.sum() <= 2 and (run.calls.status == "done").sum() > 0.7 * 2 / 0.015
 
 
+def test_a_turn_keeps_its_cap_small_under_a_tight_limit_and_is_asked_again_if_cut(as_root, server):
+    server.rate_limit = RateLimit(500, 30_000, seconds=0.1)
+    long = Scripted(f"{'Well. ' * 100}\n{cell('SUBMIT(len(context))')}", thinking=4000)
+    run = as_root("openai", [cell("1"), long])
+    assert [received.cap for received in server.requests] == [4096, 4096, 20_192]
+    assert (run.answer, len(run.turns)) == (3, 2)
+
+
 def test_a_map_whose_lines_are_longer_than_guessed_loses_no_item(ask):
     sub = answering(lambda text: {"match": True, "answer": "because " * 60})
     run = ask("anthropic", sub, f"r = llm_map('Why?', over=context)\n{COUNT}", context=ROWS)
@@ -163,6 +171,12 @@ def test_a_plain_prompt_that_would_pass_the_limit_is_not_sent(as_root, server, r
     assert not server.requests
     half = as_root(route, [PLAIN], context=text[: len(text) * 2 // 5], strategy="plain")
     assert half.answer == "yes" and "cache_control" not in str(server.requests[0].body)
+
+
+def test_streams_that_break_off_are_not_sent_again_past_the_limit(as_root, server, monkeypatch):
+    monkeypatch.setattr("rlm_workbench.models.client.FIRST_WAIT_SECONDS", 0.3)
+    run = as_root("anthropic", [Scripted(PLAIN * 9, fault="cut")], context=PROSE * 12_000, strategy="plain")  # $0.67
+    assert len(server.requests) == 2 and "limit of $2" in run.reason
 
 
 @pytest.mark.parametrize("chars_a_token", [1.7, 2.5, 4])

@@ -75,7 +75,7 @@ class RateLimit:
 
     def __init__(self, requests, tokens, seconds=60):
         self.limits, self.seconds = {"requests": requests, "tokens": tokens}, seconds
-        self.charged = dict.fromkeys(self.limits, 0)
+        self.charged = []  # the tokens of each request that was admitted
         self._levels, self._at = dict(self.limits), time.monotonic()
 
     def admit(self, wire, cap):
@@ -96,9 +96,10 @@ class RateLimit:
         for name, limit in self.limits.items():
             if not refusal:
                 self._levels[name] -= cost[name]
-                self.charged[name] += cost[name]
             level = self._levels[name]
             headers |= wire.limit_headers(name, limit, int(level), (limit - level) / rates[name])
+        if not refusal:
+            self.charged.append(cost["tokens"])
         return headers, refusal
 
 
