@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -18,6 +19,16 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
         monkeypatch.setenv(name, str(tmp_path / name.lower()))
+
+
+@pytest.fixture(autouse=True)
+def no_callbacks_left():
+    """A Router leaves callbacks in litellm, and with any there, requests take another way than most users' do."""
+    yield
+    if manager := getattr(sys.modules.get("litellm"), "logging_callback_manager", None):
+        for callback in manager.get_all_callbacks():
+            manager.drop_callbacks([callback])
+        assert not manager.get_all_callbacks()
 
 
 @pytest.fixture

@@ -57,12 +57,25 @@ class Options:
             implied["sub_model"] = self.models()[1]
         if moved:
             implied |= {"api_base": None, "api_key": None}
-        elif "api_base" in changes and self.api_base != changes["api_base"]:
-            implied["api_key"] = None
+        else:
+            implied = self._access_replaced_by(changes) | implied
         if isinstance(changes.get("budget"), Mapping) and self.budget:
             earlier = vars(self.budget) if isinstance(self.budget, Budget) else self.budget
             changes["budget"] = {**earlier, **changes["budget"]}
         return dataclasses.replace(self, **implied | changes)
+
+    def _access_replaced_by(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """These options less the endpoint and key that `changes` replace, and less any key whose endpoint they move."""
+        old, new, sub = (_as_model(model) for model in (self.model, changes.get("model"), self.sub_model))
+        endpoint = (old and old.params.get("api_base")) or self.api_base
+        is_moved = ((new and new.params.get("api_base")) or changes.get("api_base") or endpoint) != endpoint
+        replaced = {"api_base", "api_key"} if is_moved else changes.keys() & {"api_key"}
+        remaining: dict[str, Any] = dict.fromkeys(replaced)
+        if old and replaced & old.params.keys():
+            remaining["model"] = _without(old, replaced)
+        if is_moved and sub and "api_base" not in sub.params and sub.provider == (new or old or sub).provider:
+            remaining["sub_model"] = _without(sub, {"api_key"}) if "api_key" in sub.params else self.sub_model
+        return remaining
 
     def models(self) -> tuple[Model, Model]:
         """The root model and the sub-model, each with its endpoint."""
@@ -86,6 +99,10 @@ def _check_name(name: str) -> None:
     else:
         remedy = f"The options are: {', '.join(each for each in names if each not in _INTERNAL)}."
     raise Error(f"There is no option {name!r}. {remedy}")
+
+
+def _without(model: Model, names: set[str]) -> Model:
+    return Model(model.name, **{name: value for name, value in model.params.items() if name not in names})
 
 
 def _as_model(model: Any) -> Model | None:

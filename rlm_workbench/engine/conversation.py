@@ -126,6 +126,9 @@ class Conversation:
             words.append(f'pass "{card.name}"')
         if not self.log.child and self.rules.allows("sub_call"):
             words.append(f"{self._calls_left()} sub-calls left")
+        for call in self.log.top.calls.values():  # a second run has no cut replies, and must have the same prompt
+            if call.ended and call.ended.asked_again and not (call.delivered or call.inherited):
+                spend += -call.spend
         if budget.tokens and spend.tokens > budget.tokens / 2:
             words.append(f"{1 - spend.tokens / budget.tokens:.0%} of the tokens left")
         if budget.dollars and spend.dollars > budget.dollars / 2:

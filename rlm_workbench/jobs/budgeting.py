@@ -53,7 +53,7 @@ class Ledger:
         if need.calls and state.unanswered >= 2 * self.budget.calls + _SPARE_FAILURES:
             return Limit(LimitKind.CALLS, f"{state.unanswered} sub-calls in a row got no reply")
         for index, (budget, spent) in enumerate(self._budgets(ahead)):
-            if limit := _passed(budget, spent + need, need, shared=index > 0, unpriced=state.settings.unpriced):
+            if limit := _passed(budget, spent + need, need, shared=index > 0, state=state):
                 return limit
         return None
 
@@ -96,7 +96,7 @@ class Ledger:
             caps.append(self.budget.tokens // 10)
         if self.budget.dollars and limits.price().output:
             caps.append(int(self.budget.dollars / 6 / limits.price().output))
-        return max(64, min(caps))
+        return max(64, min(caps), limits.least_output)
 
     def meter(self, client: Client) -> Meter:
         counts = self.journal.state.token_counts
@@ -139,7 +139,7 @@ def window_chars(limits: Limits, share: float, most: int) -> int:
     return min(most, int(limits.window * _CHARS_A_TOKEN * share)) if limits.window else most
 
 
-def _passed(budget: Budget, total: Spend, need: Spend, shared: bool, unpriced: list[str]) -> Limit | None:
+def _passed(budget: Budget, total: Spend, need: Spend, shared: bool, state: State) -> Limit | None:
     limit = "the shared limit" if shared else "the limit"
     if need.turns and total.turns > budget.turns:
         return Limit(LimitKind.TURNS, f"{limit} of {budget.turns} turns was reached", shared)
@@ -149,7 +149,9 @@ def _passed(budget: Budget, total: Spend, need: Spend, shared: bool, unpriced: l
         return Limit(LimitKind.TOKENS, f"{limit} of {budget.tokens:,} tokens has no room left", shared)
     if budget.dollars is not None and total.dollars > budget.dollars + 1e-9:
         reason = f"{limit} of ${budget.dollars:g} has no room left"
-        if unpriced:
+        if state.dollars_broken_off:
+            reason += f", after about ${state.dollars_broken_off:.2f} went on replies that broke off"
+        if unpriced := state.settings.unpriced:
             reason += f" ({assumed_price(unpriced)}; rlm.Model takes input_cost_per_token and output_cost_per_token)"
         return Limit(LimitKind.DOLLARS, reason, shared)
     return None

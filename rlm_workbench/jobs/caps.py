@@ -70,8 +70,11 @@ class Caps:
 
     def _of_a_turn(self, draft: Draft, usual: int) -> int:
         """Under a tight limit a minute, the usual cap would use most of it. The first turn comes before it is known."""
-        limit = self._client.tokens_a_minute
-        is_tight = limit < _AMPLE_TURNS * usual if limit else not self._ledger.journal.state.root_calls
+        if limit := self._client.tokens_a_minute:
+            is_tight = limit < _AMPLE_TURNS * usual
+        else:
+            is_hosted_thinker = self._thinking is Thinking.FULL and self._limits.price().output > 0
+            is_tight = is_hosted_thinker and not self._ledger.journal.state.root_calls
         return max(_SHORT_TURN_TOKENS, draft.tokens) if is_tight and draft.continued else usual
 
     def _of_a_prompt(self, draft: Draft, fitted: int, room: Spend, waiting: int) -> int:

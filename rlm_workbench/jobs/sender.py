@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rlm_workbench.context import Trace
+from rlm_workbench.jobs import outcomes
 from rlm_workbench.jobs.budgeting import RESERVING, Ledger
 from rlm_workbench.jobs.caps import Caps
 from rlm_workbench.jobs.draft import Draft
-from rlm_workbench.jobs.reasoning import without_reasoning
 from rlm_workbench.jobs.signals import Halt, Limit
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.budget import Spend
@@ -36,12 +36,8 @@ from rlm_workbench.models import (
 
 _AT_A_TIME = 64  # requests sent, or replies read, between two ticks
 _WAIT_SECONDS = 0.04
-_UNSEEN_MARGIN = 1.6
-_MINUTES_QUEUED = 3
-_ALL_THINKING = (
-    "{name} spent all {cap:,} tokens of its reply on thinking. "
-    'Give it a lower reasoning_effort or a higher max_tokens, as in rlm.Model(..., reasoning_effort="low").'
-)
+_UNSEEN_MARGIN = 1.6  # on a prompt's estimate, in a wave that has had no reply
+_MINUTES_QUEUED = 3  # of a provider's limit on tokens, in requests that are out
 
 Ended = Callable[[int, Call], None]
 
@@ -49,7 +45,7 @@ Ended = Callable[[int, Call], None]
 class _Queued(NamedTuple):
     position: int  # among the drafts
     draft: Draft
-    cap: int | None = None  # chosen when it starts, unless it is being asked again
+    cap: int = 0  # chosen when it starts, unless it is being asked again
     only_thought: bool = False  # whether an earlier reply to it was all thinking
 
 
@@ -96,7 +92,6 @@ class _Wave:
         self._futures: dict[int, Future[Reply]] = {}
         self._landed: queue.SimpleQueue[int] = queue.SimpleQueue()
         self._has_replies = False
-        self._no_room_to_retry: Limit | None = None
 
     def send(self, drafts: list[Draft]) -> None:
         ledger, waiting = self._ledger, self._waiting
@@ -109,8 +104,6 @@ class _Wave:
                 if ledger.seconds_left() <= seconds_in_reserve:
                     self._abandon(in_flight_too=True)
                     raise ledger.out_of_time()
-                if self._no_room_to_retry:
-                    raise self._no_room_to_retry
                 is_held = self._start_some(reserve)
                 if self._futures or is_held:
                     self._collect(wait=_WAIT_SECONDS if is_held or not waiting else 0)
@@ -197,15 +190,16 @@ class _Wave:
         if progress.kind is ProgressKind.TEXT:
             call.streamed = progress.text
         elif progress.kind is ProgressKind.RETRY:
-            lost = Spend()
-            if call.streamed:
-                lost = self._ledger.meter(self._client).expected(call.sent.estimate, estimate_tokens(call.streamed))
+            lost = self._cost_so_far(call) if progress.was_billed else 0.0
             call.streamed = ""
-            self._log.append(ev.CallRetried(call.sent.id, progress.text, progress.seconds, lost.dollars))
-            if lost.dollars:
-                self._no_room_to_retry = self._ledger.limit_passed_by(Spend())
+            self._log.append(ev.CallRetried(call.sent.id, progress.text, progress.seconds, lost))
+            if lost and self._ledger.limit_passed_by(Spend()) and (future := self._futures.get(call.sent.id)):
+                future.cancel()  # its reservation is used up, so it goes back to wait for a new one
         elif call.began is None:
             call.began = round(self._log.journal.now(), 4)
+
+    def _cost_so_far(self, call: Call) -> float:
+        return self._ledger.meter(self._client).expected(call.sent.estimate, estimate_tokens(call.streamed)).dollars
 
     def _collect(self, wait: float) -> None:
         try:
@@ -225,12 +219,11 @@ class _Wave:
         if call.ended:
             return
         if future.cancelled():
+            self._waiting.appendleft(self._open[number])  # which is of no account once the wave is abandoned
             self._end(ev.CallEnded.cancelled(number, call.began))
         elif error := future.exception():
-            failure = error if isinstance(error, Failure) else Failure(FailureKind.INTERNAL, repr(error))
-            ended = self._paid(call, failure.paid) if failure.paid else ev.CallEnded(id=number, began=call.began)
-            spans = self._open[number].draft.spans or []
-            self._end(dataclasses.replace(ended, error=failure.message, failure=failure.kind, spans=spans))
+            ended = outcomes.of_error(call, self._client, error, self._cost_so_far(call))
+            self._end(dataclasses.replace(ended, spans=self._open[number].draft.spans or []))
         else:
             self._take(call, future.result())
 
@@ -241,51 +234,27 @@ class _Wave:
     def _take(self, call: Call, reply: Reply) -> None:
         """End a call that has its reply. One that was cut goes again with a larger cap, if it may have one."""
         queued = self._open[call.sent.id]
-        draft, cap, text = queued.draft, queued.cap or 0, without_reasoning(reply.text)
-        cut, failure, error, larger = reply.finish_reason == "length", None, "", None
-        self._caps.learn(draft, reply.output_tokens, cut)
-        self._has_replies, is_guess = True, cap < self._caps.usual(draft)
-        if cut and not text:
-            failure, error = FailureKind.ALL_THINKING, _ALL_THINKING.format(name=self._client.name, cap=cap)
-            if not queued.only_thought:
-                larger = self._caps.after_only_thinking(draft, cap)
-        elif cut and not (draft.items or (self._role is Role.ROOT and not is_guess)):  # whole lines or cells are kept
-            failure, error = FailureKind.CUT, f"the reply was cut off at {cap:,} tokens; ask for less"
-            larger = self._caps.after_cut(draft, cap)
-        elif not text:
-            failure, error = FailureKind.EMPTY, "the reply was empty"
-        trace = Trace(draft.spans, 0) if draft.spans is not None else self._sender.trace(text_of(draft.messages[-1]))
-        ended = dataclasses.replace(
-            self._paid(call, reply),
-            reply=text,
-            error=f"the reply was cut off at {cap:,} tokens, and asked for again" if larger else error,
-            failure=failure,
-            spans=trace.spans,
-            unplaced=trace.unplaced,
-            cut=cut,
-            asked_again=cut and (bool(larger) or (is_guess and not failure)),
-        )
-        if larger:
-            self._log.append(ended)
-            del self._open[ended.id]
-            self._waiting.appendleft(queued._replace(cap=larger, only_thought=queued.only_thought or not text))
-        else:
-            self._end(ended)
+        draft, cap = queued.draft, queued.cap
+        is_guess = cap < self._caps.usual(draft)
+        keeps_cut_text = bool(draft.items) or (self._role is Role.ROOT and not is_guess)
+        ended = outcomes.of_reply(call, self._client, reply, cap, keeps_cut_text)
+        self._caps.learn(draft, reply.output_tokens, ended.cut)
+        self._has_replies = True
 
-    def _paid(self, call: Call, reply: Reply) -> ev.CallEnded:
-        """The end of a call, with only what it cost."""
-        price = self._client.limits.price(reply.input_tokens)
-        return ev.CallEnded(
-            id=call.sent.id,
-            began=call.began,
-            input_tokens=reply.input_tokens,
-            output_tokens=reply.output_tokens,
-            cached_tokens=reply.cached_tokens,
-            dollars=reply.dollars,
-            assumed_dollars=price.of(reply.input_tokens, reply.output_tokens) if reply.dollars is None else 0.0,
-            estimated=reply.estimated,
-            source=reply.source,
-        )
+        larger, only_thought = None, ended.failure is FailureKind.ALL_THINKING
+        if ended.failure is FailureKind.CUT:
+            larger = self._caps.after_cut(draft, cap)
+        elif only_thought and not queued.only_thought:
+            larger = self._caps.after_only_thinking(draft, cap)
+        if larger:
+            error = f"the reply was cut off at {cap:,} tokens, and asked for again"
+            self._log.append(dataclasses.replace(ended, error=error, asked_again=True))
+            del self._open[ended.id]
+            self._waiting.appendleft(queued._replace(cap=larger, only_thought=queued.only_thought or only_thought))
+            return
+        trace = Trace(draft.spans, 0) if draft.spans is not None else self._sender.trace(text_of(draft.messages[-1]))
+        lacks_lines = ended.cut and ended.delivered and is_guess  # which the scheduler asks for again
+        self._end(dataclasses.replace(ended, spans=trace.spans, unplaced=trace.unplaced, asked_again=lacks_lines))
 
     def _abandon(self, in_flight_too: bool) -> None:
         """Cancel what is still queued. A sub-call in flight is paid for, so it is journalled when it lands."""

@@ -163,7 +163,7 @@ class CallRetried(Event):
     id: int
     why: str
     wait: float
-    assumed_dollars: float = 0.0  # for a stream that broke off, which is billed and reports no usage
+    assumed_dollars: float = 0.0  # for a reply that broke off, which is billed and reports no usage
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -56,6 +56,7 @@ class State:
         self.refusals: dict[str, ev.CallEnded] = {}  # by reuse key: of the requests that held one item
         self.in_flight = 0
         self.token_counts = TokenCounts()
+        self.dollars_broken_off = 0.0
         self.unanswered = 0  # sub-calls in a row, since the work last began
         self.jobs: dict[int, JobRecord] = {}  # all that were ever started; a turn has those that count
         self.plans: list[ev.WavePlanned] = []
@@ -146,6 +147,7 @@ class State:
             case ev.CallRetried():
                 self.calls[event.id].retries.append(event)
                 self.spend += Spend(dollars=event.assumed_dollars)
+                self.dollars_broken_off += event.assumed_dollars
             case ev.CallUnusable():
                 self.calls[event.id].unusable = event.error
             case ev.CallEnded():
@@ -253,7 +255,7 @@ class State:
             self.asked_at = self.clock
         self.parent_id, self.id, self.created = self.id, event.id, event.created
         self.inherited_turns = self.counted_from = len(self.turns)
-        self.inherited_seconds = self.clock
+        self.inherited_seconds, self.dollars_broken_off = self.clock, 0.0
         self.status, self.reason, self.failure, self.limit, self.spend = Status.PAUSED, "", None, "", Spend()
         self._mark_citations()
         for call in self.calls.values():

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from rlm_workbench.errors import Error
 from rlm_workbench.models import addresses, ollama
-from rlm_workbench.models.keys import Place, holds_secret, is_dummy, places
+from rlm_workbench.models.keys import Place, holds_secret, places
 from rlm_workbench.models.model import Model
 from rlm_workbench.models.providers import Provider
 
@@ -58,7 +58,7 @@ def access(model: Model, provider: Provider) -> Access:
     withheld: list[_Credential] = []
     for place in (_CALL, environment, file):
         for param, credential in _credentials(model, provider, place).items():
-            if place in trusted or (param == "api_key" and is_dummy(credential.value)):
+            if place in trusted or (place is _CALL and credential.value == _NO_KEY):
                 sent.setdefault(param, credential)
             else:
                 withheld.append(credential)
@@ -70,16 +70,19 @@ def access(model: Model, provider: Provider) -> Access:
     if endpoint.address:
         params["api_base"] = endpoint.address
     remedy = _how_to_give_a_key(provider, endpoint, is_own, withheld)
-    if not (is_own or environment in trusted):
+    key = str(next(iter(sent.values()), ""))
+    if environment not in trusted:
         params = _without_fallbacks(model, provider, params, bool(sent), remedy)
-    elif not (is_own or sent or provider.signs_in):
-        params["api_key"] = _NO_KEY
+    elif provider.signs_in:
+        key = key or "this machine's credentials"
+    elif not is_own:
+        params.setdefault("api_key", _NO_KEY)
     if withheld and not sent and endpoint.places == [file] and not addresses.is_local(endpoint.address):
         raise Error(f"Nothing was sent to {model.name}. {remedy}")  # the file may not be the user's own
     return Access(
         params=params,
         endpoint=_described(provider, endpoint),
-        key=str(next(iter(sent.values()), "")),
+        key=key,
         withheld=bool(withheld),
         how_to_give_a_key=remedy,
         is_providers_own=is_own,

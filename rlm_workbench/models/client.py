@@ -182,14 +182,14 @@ class LiveClient:
                 if wait is None:
                     raise self._give_up(outcome, retries, began)
             retries += not in_line
-            report(Progress(ProgressKind.RETRY, str(outcome), wait))
+            report(Progress(ProgressKind.RETRY, str(outcome), wait, outcome.was_billed))
             await asyncio.sleep(wait)
 
     async def _attempt(
         self, request: Request, choices: Choices, slot: Slot, report: Callable[[Progress], None]
     ) -> Exchanged | Setback:
         """One exchange, ended by silence. Time in the server's queue behind our own requests is not silence."""
-        shown = ""
+        shown: str | None = None
         watcher: asyncio.TimerHandle
 
         def heard(text: str) -> None:
@@ -216,8 +216,9 @@ class LiveClient:
                     return await exchange(self._model, self._profile, params, heard)
             except Exception as error:
                 if deadline.expired():
-                    return Setback(Cause.SILENCE, f"nothing came for {self._timeout:g} s")
-                return setbacks.read(error)
+                    return Setback(Cause.SILENCE, f"nothing came for {self._timeout:g} s", was_billed=shown is not None)
+                setback = setbacks.read(error)
+                return setback if shown is None else dataclasses.replace(setback, was_billed=True)
             finally:
                 watcher.cancel()
 

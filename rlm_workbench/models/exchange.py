@@ -1,5 +1,6 @@
 """One attempt at one request, through litellm."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from rlm_workbench.models.protocol import Reply
 from rlm_workbench.models.tokens import estimate_tokens, prompt_tokens
 
 # Providers' own reasons for a reply that broke off. litellm gives each of them as "stop".
-_BROKE_OFF = {"error", "network_error", "insufficient_system_resource", "malformed_response"}
+_BROKE_OFF = re.compile(r"error|abort|insufficient_system_resource|malformed|unexpected_tool_call", re.I)
 
 
 class Exchanged(NamedTuple):
@@ -95,7 +96,7 @@ async def exchange(model: Model, profile: Profile, params: dict[str, Any], heard
     if not refusal and said.finish_reason == "content_filter":
         refusal = said.own_reason or "content filter"
     headers = {} if router else about.get("additional_headers") or {}  # each deployment has limits of its own
-    return Exchanged(reply, redact(refusal), said.own_reason.lower() in _BROKE_OFF, headers)
+    return Exchanged(reply, redact(refusal), bool(_BROKE_OFF.search(said.own_reason)), headers)
 
 
 def _is_reported(said: _Said, profile: Profile, params: dict[str, Any]) -> bool:

@@ -72,11 +72,6 @@ def holds_secret(name: str, value: object) -> bool:
     return HIDDEN in str(_hidden(name, value))
 
 
-def is_dummy(key: str) -> bool:
-    """Local servers are given keys such as "none" or "not-needed", which also occur in ordinary text."""
-    return len(key) < 8 or (len(key) < 12 and (key.isdigit() or not any(map(str.isdigit, key))))
-
-
 def _is_credential(name: str, value: object) -> bool:
     if isinstance(value, int | float | None):
         return False
@@ -106,8 +101,10 @@ def _hidden(name: str, value: object) -> object:
 
 def _remember(key: str) -> None:
     global _keys
+    # Local servers are given dummies such as "none" or "not-needed", which also occur in ordinary text.
+    is_dummy = len(key) < 8 or (len(key) < 12 and (key.isdigit() or not any(map(str.isdigit, key))))
     with _lock:
-        if not is_dummy(key) and not key.startswith("${") and key not in _keys:
+        if not is_dummy and not key.startswith("${") and key not in _keys:
             _keys = tuple(sorted((*_keys, key), key=len, reverse=True))
 
 

@@ -11,7 +11,7 @@ import uuid
 from datetime import datetime
 from typing import Any
 
-_OBSERVERS = ("callbacks", "input_callback", "success_callback", "failure_callback", "max_budget")
+_OBSERVERS = ("callbacks", "input_callback", "success_callback", "failure_callback", "pre_call_rules", "max_budget")
 
 _importing = threading.Lock()
 
@@ -51,6 +51,7 @@ def without_bookkeeping(params: dict[str, Any]) -> dict[str, Any]:
         litellm_call_id=call_id,
         function_id="",
     )
+    log.stream_options = params.get("stream_options")  # some providers' streams give their usage only if this asks
     return params | {"litellm_call_id": call_id, "litellm_logging_obj": log}
 
 

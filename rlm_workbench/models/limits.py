@@ -37,6 +37,8 @@ class Limits:
     window: int | None = None
     """The most input tokens that it takes."""
     max_output: int | None = None
+    least_output: int = 0
+    """Claude takes no cap that is within the budget for thinking that the user chose."""
     fixed_output: bool = False
     """The user chose `max_output`, and every request has it as its cap."""
     prices: tuple[Price, ...] = (FREE,)

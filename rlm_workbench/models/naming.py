@@ -37,6 +37,12 @@ def resolve(
     sub = _as_model(sub_model or found.get("RLM_SUB_MODEL") or root)
     endpoint = root.params.get("api_base")
     if sub.provider == root.provider and sub.params.get("api_base", endpoint) == endpoint:
+        has_other_key = sub.params.get("api_key") not in (None, root.params.get("api_key"))
+        if has_other_key and "api_base" not in sub.params and "api_base" in _as_model(named).params:
+            raise Error(
+                f"The sub-model {sub.name} has a key of its own and no api_base, so it is not clear whether the key is "
+                f"for its provider or for the server of {root.name}. Give it an api_base."
+            )
         sub = _with_access(sub, endpoint, root.params.get("api_key"), root.has_default_base)
     elif not sub_model and default and sub.provider == Model(default).provider:
         # RLM_SUB_MODEL stays where RLM_MODEL is.
@@ -52,6 +58,8 @@ def _with_access(model: Model, api_base: str | None, api_key: str | None, is_def
     """The model with this endpoint and key, where it has none of its own."""
     if model.is_offline or "router" in model.params:
         return model
+    if api_base and model.params.get("api_base", api_base) != api_base:
+        api_key = None  # it was given for the other endpoint
     changed = Model(model.name, **{"api_base": api_base, "api_key": api_key, **model.params})
     changed.has_default_base = (
         model.has_default_base if "api_base" in model.params else is_default_base and bool(api_base)

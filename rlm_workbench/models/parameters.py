@@ -23,6 +23,7 @@ class Choices(NamedTuple):
     cap_name: str
     effort: str | None
     skips_cache: bool
+    streams: bool
 
 
 class Parameters:
@@ -31,6 +32,7 @@ class Parameters:
     def __init__(self, reached: Access, profile: Profile) -> None:
         self._given, self._profile = reached.params, profile
         self._efforts, self._skips_cache = list(profile.least_efforts), profile.writes_cache_unasked
+        self._streams: bool = reached.params.get("stream", True)
         self._is_openai = profile.provider.name in ("openai", "azure")
         # OpenAI's newer models take only the first name, and many compatible servers only the second.
         is_newer = (
@@ -41,7 +43,9 @@ class Parameters:
 
     def choose(self, request: Request) -> Choices:
         effort = self._efforts[0] if self._efforts and not request.thinks else None
-        return Choices(self._cap_names[0], effort, self._skips_cache and not request.continued)
+        return Choices(
+            self._cap_names[0], effort, self._skips_cache and not request.continued, self._streams and request.stream
+        )
 
     def amend(self, tried: Choices, complaint: str) -> bool:
         """Drop the choice that a server complains of. Returns whether the request is now worth sending again."""
@@ -51,6 +55,9 @@ class Parameters:
             return tried.cap_name not in self._cap_names
         if tried.skips_cache and "prompt_cache_options" in complaint:
             self._skips_cache = False
+            return True
+        if tried.streams and "verified to stream" in complaint:
+            self._streams = False
             return True
         if tried.effort and re.search(r"reasoning|think|effort", complaint, re.I):
             self._efforts = [effort for effort in self._efforts if effort != tried.effort]
@@ -75,7 +82,7 @@ class Parameters:
             params["extra_body"] = _NO_CACHE_WRITE | given.get("extra_body", {})
         if not stays_open:
             params["extra_headers"] = {"Connection": "close"} | given.get("extra_headers", {})
-        if request.stream and given.get("stream", True):
+        if choices.streams:
             params |= {"stream": True, "stream_options": {"include_usage": True}}
         if profile.provider.name == ollama.PROVIDER:
             return ollama.prepare(profile.name, limits.window, params)

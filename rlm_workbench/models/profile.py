@@ -1,5 +1,6 @@
 """What litellm and the server know of a model. It is kept in the cache, so that a repeated run needs neither."""
 
+import contextlib
 import dataclasses
 import functools
 import importlib.metadata
@@ -20,6 +21,7 @@ from rlm_workbench.models.model import Model
 from rlm_workbench.models.providers import ENDPOINT_ENDINGS, Provider, identify
 from rlm_workbench.models.tokens import token_ratio
 
+_TEXT_AFTER_THINKING = 2048  # tokens
 # A local address with one of these in the model's name only relays to someone who charges.
 _ONLY_HOSTED = re.compile(r"claude|gemini|grok|(^|/)(chat)?gpt-\d|(^|/)o\d|^(litellm_proxy|azure|bedrock|openrouter)")
 
@@ -128,7 +130,7 @@ def _least_thinking(provider: Provider, name: str, row: dict[str, Any]) -> tuple
     takes_none = row.get("supports_none_reasoning_effort")
     if "claude" in name:
         try:
-            load_litellm().get_optional_params(name, custom_llm_provider=provider.name, reasoning_effort="none")
+            _as_sent(provider, name, "none")
         except Exception:  # what it raises depends on the provider
             return ["low"], Thinking.LITTLE
         return ["none"], Thinking.NONE
@@ -147,9 +149,23 @@ def _overridden(known: Profile, model: Model) -> Profile:
         changes |= {"prices": (price,), "is_priced": True}
     if given.keys() & {"reasoning_effort", "thinking", "think"}:
         chosen = Thinking.NONE if given.get("reasoning_effort") == "none" else Thinking.FULL
-        changes |= {"thinking": chosen, "sub_call_thinking": chosen}
+        changes |= {"thinking": chosen, "sub_call_thinking": chosen, "least_output": _least_output(known, model)}
         known = dataclasses.replace(known, least_efforts=[])
     return dataclasses.replace(known, limits=dataclasses.replace(known.limits, **changes))
+
+
+def _least_output(profile: Profile, model: Model) -> int:
+    thinking, effort = model.params.get("thinking"), model.params.get("reasoning_effort")
+    if effort and "claude" in profile.name:
+        with contextlib.suppress(Exception):  # the request will say what is wrong with it
+            thinking = _as_sent(profile.provider, profile.name, effort).get("thinking")
+    budget = thinking.get("budget_tokens") if isinstance(thinking, dict) else None
+    return budget + _TEXT_AFTER_THINKING if isinstance(budget, int) else 0
+
+
+def _as_sent(provider: Provider, name: str, effort: str) -> Any:
+    """The provider's own parameters for an effort. Raises for one that the model does not take."""
+    return load_litellm().get_optional_params(name, custom_llm_provider=provider.name, reasoning_effort=effort)
 
 
 def _of_group(model: Model) -> Profile:

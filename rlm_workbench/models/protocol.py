@@ -114,14 +114,16 @@ class Reply:
 class Failure(Exception):
     """A request that got no reply to use. The message is one line, with the cause and the remedy.
 
-    `paid` is set where the provider did reply, and charged for it.
+    `paid` is set where the provider did reply, and charged for it. `was_billed` says that a reply broke off before it
+    gave its usage.
     """
 
-    def __init__(self, kind: FailureKind, message: str, paid: Reply | None = None) -> None:
+    def __init__(self, kind: FailureKind, message: str, paid: Reply | None = None, was_billed: bool = False) -> None:
         super().__init__(kind, message)
         self.kind = kind
         self.message = message
         self.paid = paid
+        self.was_billed = was_billed
 
     def __str__(self) -> str:
         return self.message
@@ -134,6 +136,8 @@ class Progress:
     kind: ProgressKind
     text: str = ""
     seconds: float = 0.0
+    was_billed: bool = False
+    """The attempt before a retry had begun to be answered."""
 
 
 class Client(Protocol):

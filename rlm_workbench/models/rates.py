@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import math
 import re
 import time
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 LONGEST_HOLD_SECONDS = 60.0  # past this, the provider is left to say what is wrong
 _ARRIVAL_SECONDS = 0.25  # from our sending a request to the server's counting it, at the most
-_SLACK = 0.02  # of a limit, left unused since requests arrive unevenly; this delays them and does not slow them
+_SLACK = 0.02  # of a limit, or a second's worth if that is less: left unused, since requests arrive unevenly
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 # OpenAI, Azure and their likes; then Anthropic.
 _HEADER = re.compile(
@@ -68,7 +69,8 @@ class Rates:
     def seconds_until_room(self, usage: Usage, now: float) -> float:
         waits = [self._held_until - now]
         for what, bucket in self._buckets.items():
-            needed = min(self._cost(what, usage) + _SLACK * bucket.limit, bucket.limit)
+            slack = min(_SLACK * bucket.limit, bucket.per_second)
+            needed = min(self._cost(what, usage) + slack, bucket.limit)
             wait = (needed - self._level(what, now)) / bucket.per_second
             waits.append(min(wait, bucket.at + LONGEST_HOLD_SECONDS - now))
         return max(waits)
@@ -94,8 +96,8 @@ class Rates:
                 continue
             with contextlib.suppress(KeyError, ValueError):
                 limit, remaining = float(fields["limit"]), float(fields["remaining"])
-                if limit > 0 and remaining >= 0:
-                    rate = _refill_rate(limit, remaining, fields.get("reset"), at)
+                rate = _refill_rate(limit, remaining, fields.get("reset", ""), at)
+                if 0 < limit < math.inf and 0 <= remaining < math.inf and rate > 0:
                     self._buckets[what] = _Bucket(limit, remaining, rate, at, sent)
 
     def _cost(self, what: str, usage: Usage) -> float:
@@ -122,15 +124,13 @@ def _stated(headers: Mapping[str, str]) -> dict[str, dict[str, str]]:
     return stated
 
 
-def _refill_rate(limit: float, remaining: float, reset: str | None, at: float) -> float:
-    """`reset` says when the bucket is full again. Where it says nothing, the limit is one a minute."""
-    if not reset or remaining >= limit:
-        return limit / 60
+def _refill_rate(limit: float, remaining: float, reset: str, at: float) -> float:
+    """`reset` says when the bucket is full again. Where it says nothing sure, the limit is taken to be a minute's."""
+    by_the_minute, used = limit / 60, limit - remaining
     if "T" in reset:
         then = time.time() - (time.monotonic() - at)
         seconds = datetime.datetime.fromisoformat(reset).timestamp() + 1 - then  # it is cut to whole seconds
-        # This machine's clock may be wrong, and the provider's limits are never slower than by the minute.
-        return max(limit / 60, (limit - remaining) / seconds) if seconds > 0 else limit / 60
-    parts = re.findall(r"([\d.]+)(ms|s|m|h)?", reset)
-    seconds = sum(float(number) * _UNITS[unit or "s"] for number, unit in parts)
-    return (limit - remaining) / seconds if seconds else limit / 60
+        return max(by_the_minute, used / seconds) if seconds > 0 else by_the_minute  # this machine's clock may be wrong
+    # A bare number may be seconds, milliseconds or a moment.
+    seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(r"([\d.]+)(ms|s|m|h)", reset))
+    return used / seconds if seconds and used > 0 else by_the_minute

@@ -57,6 +57,9 @@ class Remedies:
                 kind, message = FailureKind.MALFORMED, f"{name} wrote a reply that its server refused {said}."
             case Cause.MISSING:
                 kind, message = FailureKind.REJECTED, f"{name} was not found {said}. Check its name and api_base."
+            case Cause.NO_MEMORY:
+                kind = FailureKind.REJECTED
+                message = f"{name} does not fit in memory {said}. Give it a smaller window=, or name a smaller model."
             case _:
                 kind = FailureKind.REJECTED
                 message = f"{name} rejected the request {said}. Change the prompt or its parameters."
@@ -74,15 +77,16 @@ class Remedies:
             case _:
                 remedy = f"Check your connection and {self.access.params.get('api_base') or 'the provider'}."
         tries = f"{retries + 1} tries" if retries else "1 try"
-        return Failure(FailureKind.UNAVAILABLE, redact(f"{self.name} gave no reply in {tries} ({setback}). {remedy}"))
+        message = redact(f"{self.name} gave no reply in {tries} ({setback}). {remedy}")
+        return Failure(FailureKind.UNAVAILABLE, message, was_billed=setback.was_billed)
 
     def too_long(self, tokens: int, said: str = "") -> Failure:
         window = f"window of {self.window:,}" if self.window else "window"
-        return Failure(
-            FailureKind.WINDOW,
-            f"A prompt of about {tokens:,} tokens does not fit {self.name}'s {window}{said}. "
-            "Send it in smaller pieces.",
-        )
+        remedy = "Send it in smaller pieces"
+        if not self.window:
+            remedy += ", or state the window with rlm.Model(..., window=), so that prompts and replies are fitted to it"
+        message = f"A prompt of about {tokens:,} tokens does not fit {self.name}'s {window}{said}. {remedy}."
+        return Failure(FailureKind.WINDOW, message)
 
     def truncated(self, tokens: int, paid: Reply) -> Failure:
         message = (

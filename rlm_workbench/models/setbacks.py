@@ -20,6 +20,7 @@ class Cause(StrEnum):
     WINDOW = "window"
     TOO_LARGE = "too large"  # for the account's tokens a minute
     MISSING = "missing"
+    NO_MEMORY = "no memory"
     MALFORMED = "malformed"
     FILTERED = "filtered"
     REJECTED = "rejected"
@@ -37,11 +38,21 @@ _WORDS = {
     Cause.MALFORMED: r"tool_use_failed|output_parse_failed|failed_generation|model called a tool"
     r"|failed to parse tool call|tool call validation failed|unexpected tokens remaining in message header"
     r"|error parsing tool call",
-    Cause.SPEND_LIMIT: r"spend(ing)?[ _](limit|cap)|usage[ _]limit|billing[ _]hard[ _]limit|budget has been exceeded",
-    Cause.CREDIT: r"insufficient_quota|credit[ _]balance|credits are depleted|insufficient (credit|balance)",
-    Cause.FILTERED: r"content_filter\b|content (management|filtering) policy|violating our usage policy",
+    Cause.SPEND_LIMIT: r"reached your specified .{0,20}usage limits|billing.hard.limit|budget has been exceeded",
+    Cause.CREDIT: r"credit balance is too low",
+    Cause.FILTERED: r"content_filter\b|content (management|filtering) policy|violating our usage policy"
+    r"|input was flagged",
     Cause.KEY: r"API_KEY_INVALID|API key not valid|security token included in the request|signature we calculated"
     r"|Unable to locate credentials|config profile .* could not be found",
+    Cause.FORBIDDEN: r"User location is not supported",
+    Cause.MISSING: r"provided model identifier is invalid",
+    Cause.NO_MEMORY: r"requires more system memory",
+}
+# These are everyday words, and the complaint about a bad request may quote its prompt. So they count only for others.
+_WORDS_UNLESS_BAD_REQUEST = {
+    Cause.SPEND_LIMIT: r"spend(ing)?[ _](limit|cap)|usage[ _]limit",
+    Cause.CREDIT: r"insufficient_quota|billing_not_active|credit[ _]balance|credits are depleted"
+    r"|insufficient (credit|balance)",
     Cause.OVERLOAD: r"overloaded",
 }
 _DAILY = re.compile(r"per[ _-]?day|daily|limit: 0\b", re.I)
@@ -50,6 +61,7 @@ _TOO_LONG = re.compile(
     r"|input token count .{0,20}exceeds",
     re.I,
 )
+_BROKE_OFF = re.compile(r"payload is not completed|Stream ended before|incomplete chunked read")
 _PREFIXES = re.compile(r"^(litellm\.\w+: |\w+Error: |\w+Exception( \w+Error)? ?[-:] )+")
 _MESSAGE_IN_JSON = re.compile(r"""["'](?:[Mm]essage|error)["']: ?(["'])(.+?)(?<!\\)\1""")
 _DELAY_IN_BODY = re.compile(r"retryDelay\W+([\d.]+)s")  # Gemini sends no Retry-After
@@ -63,6 +75,8 @@ class Setback:
     """The server's or the network's own words: one short line, without keys."""
     retry_after: float | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
+    was_billed: bool = False
+    """The model had begun to answer."""
 
     def __str__(self) -> str:
         return f"{self.cause}: {self.detail}"
@@ -77,7 +91,11 @@ def read(error: Exception) -> Setback:
         cause = Cause.RATE  # a day's allowance that refills steadily
     if cause is Cause.INTERNAL:
         detail = f"{type(error).__name__}: {detail}"
-    return Setback(cause, detail, wait, headers)
+    return Setback(cause, detail, wait, headers, was_billed=_broke_off(error))
+
+
+def _broke_off(error: BaseException | None) -> bool:
+    return error is not None and (bool(_BROKE_OFF.search(str(error))) or _broke_off(error.__context__))
 
 
 def _cause(error: Exception) -> Cause:
@@ -92,7 +110,8 @@ def _cause(error: Exception) -> Cause:
         return Cause.INTERNAL
     status, kind = getattr(error, "status_code", None), type(error).__name__
     text = f"{error} {error.__context__} {getattr(error, 'body', '')}"
-    for cause, words in _WORDS.items():
+    everyday = {} if status in (400, 422) else _WORDS_UNLESS_BAD_REQUEST
+    for cause, words in (*_WORDS.items(), *everyday.items()):
         if re.search(words, text, re.I):
             return cause
     if status == 402:

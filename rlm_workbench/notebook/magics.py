@@ -76,7 +76,8 @@ class RLM(Magics):
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
         if self.model is None:
-            _warm(settings().get("RLM_MODEL"))
+            with contextlib.suppress(Error):  # a .env that cannot be read is reported when a model is needed
+                _warm(settings().get("RLM_MODEL"))
 
     @traitlets.observe(traitlets.All)
     def _set_default(self, change: Any) -> None:

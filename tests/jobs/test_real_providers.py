@@ -135,6 +135,19 @@ def test_replies_that_a_guessed_cap_cuts_are_asked_for_again_and_use_up_no_calls
     assert set(run.calls[run.calls.status == "done"].reply.str.count("word")) == {5, 1200}
 
 
+def test_a_second_run_sends_nothing_though_the_first_had_cut_replies(as_root, server):
+    def reply(received):
+        if received.prompt.startswith("item"):
+            return "word " * 350
+        return cell("SUBMIT(len(r))" if len(received.messages) > 2 else BATCH.format(60).partition("\n")[0])
+
+    options = {"cache": True, "budget": {"dollars": 0.5}}
+    first = as_root("anthropic", reply, **options)
+    assert first.answer == 60 and "failed" in set(first.calls.status) and "money left" in server.requests[-1].prompt
+    server.requests.clear()
+    assert as_root("anthropic", reply, **options).answer == 60 and not server.requests
+
+
 @pytest.mark.slow
 def test_a_wave_that_the_budget_cannot_finish_still_brings_most_of_what_it_pays_for(ask):
     run = ask("anthropic", [Scripted("word " * 1200)], BATCH.format(250))  # $0.015 each
@@ -173,10 +186,26 @@ def test_a_plain_prompt_that_would_pass_the_limit_is_not_sent(as_root, server, r
     assert half.answer == "yes" and "cache_control" not in str(server.requests[0].body)
 
 
-def test_streams_that_break_off_are_not_sent_again_past_the_limit(as_root, server, monkeypatch):
-    monkeypatch.setattr("rlm_workbench.models.client.FIRST_WAIT_SECONDS", 0.3)
-    run = as_root("anthropic", [Scripted(PLAIN * 9, fault="cut")], context=PROSE * 12_000, strategy="plain")  # $0.67
-    assert len(server.requests) == 2 and "limit of $2" in run.reason
+@pytest.mark.parametrize("text", [PLAIN * 9, ""], ids=["in its text", "before any"])
+def test_streams_that_break_off_are_not_sent_again_past_the_limit(as_root, server, text):
+    run = as_root("anthropic", [Scripted(text, fault="cut")], context=PROSE * 12_000, strategy="plain")  # $0.60
+    assert len(server.requests) == 2 and "limit of $2" in run.reason and "broke off" in run.reason
+
+
+@pytest.mark.parametrize("route", ["anthropic", "openai"])
+def test_sub_calls_that_break_off_are_not_sent_again_past_the_limit(ask, server, route):
+    code = f"r = llm_query_batched([str(n) + {PROSE!r} * 300 for n in range(10)])"
+    ask(route, [Scripted("ok", fault="cut")], code, "SUBMIT(0)", budget={"dollars": 0.3})
+    assert 0.2 < sum(TOKENIZERS[route](each.text) for each in server.sent(MODELS[route])) * 2e-6 <= 0.31
+
+
+@pytest.mark.parametrize(
+    "given", [{"reasoning_effort": "high"}, {"thinking": {"type": "enabled", "budget_tokens": 9000}}]
+)
+def test_a_cap_is_above_the_budget_for_thinking_that_the_user_chose(ask, server, given):
+    ask("anthropic", ["ok"], "SUBMIT(llm_query('a'))", name="claude-haiku-4-5", params=given, budget={"dollars": 0.1})
+    [received] = server.sent("claude-haiku-4-5")
+    assert received.cap > received.body["thinking"]["budget_tokens"]
 
 
 @pytest.mark.parametrize("chars_a_token", [1.7, 2.5, 4])

@@ -13,6 +13,7 @@ from rlm_workbench.cli import doctor
 from rlm_workbench.errors import Error
 from rlm_workbench.models import Model, connect, env_file, ollama, resolve
 from tests.support.providers import MODELS
+from tests.support.scripted import cell
 from tests.support.server import Scripted, Server
 
 SHELL, FILE, CALL = "sk-shell-0123456789", "sk-file-0123456789", "sk-call-0123456789"
@@ -110,6 +111,13 @@ def test_the_providers_own_endpoint_gets_its_key_from_anywhere(monkeypatch, name
     assert (connect(Model(name, api_base=address)).access.params["api_key"] == SHELL) is gets_it
 
 
+def test_a_short_key_is_a_key_and_none_keeps_any_from_being_sent(server, ask, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-1234")
+    assert "sk-1234" not in ask("openai", api_base=server.url)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    assert "sk-1234" in ask("openai") and "sk-1234" not in ask("openai", api_key="none")
+
+
 def test_a_key_in_the_callers_headers_does_not_follow_a_files_endpoint(server, caller):
     dotenv(OPENAI_BASE_URL=server.url)
     server.script("m", ["fine"])
@@ -121,6 +129,32 @@ def test_a_default_key_does_not_follow_a_calls_endpoint(scripted, monkeypatch):
     monkeypatch.setitem(rlm.defaults, "api_key", CALL)
     scripted.ask("SUBMIT(1)")
     assert CALL not in str(list(scripted.root[0].headers.values()))
+
+
+@pytest.mark.parametrize("first_in", ["options", "a model"])
+@pytest.mark.parametrize("then_in", ["options", "a model"])
+@pytest.mark.parametrize("new_key", [None, FILE])
+def test_a_run_that_goes_on_at_another_endpoint_leaves_its_key_behind(server, first_in, then_in, new_key):
+    def named(where, **access):
+        return access if where == "options" else {"model": Model("openai/m", **access)}
+
+    with Server() as second:
+        second.script("m", [cell("SUBMIT(llm_query('a'))")])
+        first = {"model": "openai/m"} | named(first_in, api_base=server.url, api_key=CALL)
+        with rlm.prepare("Why?", "text", **first) as run:
+            assert run.finish(**named(then_in, api_base=second.url, api_key=new_key)).status == "answered"
+    assert {received.headers["Authorization"] for received in second.requests} == {f"Bearer {new_key or 'none'}"}
+
+
+def test_a_new_key_replaces_a_models_own(server):
+    server.script("m", lambda received: cell("SUBMIT(1)") if CALL in str(received.headers) else Scripted(status=401))
+    with rlm.ask("Why?", "text", model=Model("openai/m", api_base=server.url, api_key=FILE)) as run:
+        assert run.status == "failed" and run.finish(api_key=CALL).answer == 1
+
+
+def test_a_sub_models_own_key_does_not_go_to_the_root_models_server(server):
+    with pytest.raises(Error, match="Give it an api_base"):
+        resolve(Model("openai/local", api_base=server.url), Model("openai/gpt-6-luna", api_key=CALL))
 
 
 def test_a_routers_deployment_may_not_borrow_the_shells_key(server, litellm, monkeypatch):

@@ -35,6 +35,7 @@ def test_a_prompt_past_the_window_is_refused_unsent_with_both_sizes(server, call
         (400, "This model's maximum context length is 8192 tokens", "window", "smaller pieces"),
         (400, "request (9000 tokens) exceeds the available context size (4096 tokens)", "window", "4096"),
         (400, "Unsupported value: 'temperature'", "rejected", "temperature"),
+        (400, "Invalid input: 'My credit balance is overloaded, past its usage limit'", "rejected", "Change"),
         (404, "No such model", "rejected", "Check its name"),
         (402, "Pay up", "auth", "Top up"),
         (429, "insufficient_quota", "auth", "Top up"),

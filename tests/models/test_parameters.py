@@ -108,6 +108,12 @@ def test_a_gateway_that_does_not_know_the_cache_option_is_not_sent_it_again(serv
     assert model.ask().text == model.ask().text == "fine" and len(server.requests) == 3
 
 
+def test_an_account_that_may_not_stream_gets_whole_replies(server, on_route):
+    unverified = Scripted("Your organization must be verified to stream this model.", status=400)
+    model = on_route("openai", lambda received: unverified if received.body.get("stream") else "fine")
+    assert model.ask(stream=True).text == model.ask(stream=True).text == "fine" and len(server.requests) == 3
+
+
 def test_a_stored_profile_is_the_same_and_ends_when_prices_change(server, tmp_path, monkeypatch):
     cache, model, looked_up = Cache(tmp_path), routed(server, "openai"), []
     monkeypatch.setattr(prices, "next_change", lambda row: looked_up.append(row) or 2e9)

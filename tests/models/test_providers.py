@@ -15,6 +15,8 @@ REMEDIES = {
     "access": ("auth", "was denied"),
     "too": ("window", "allows in a minute"),
     "window": ("window", "does not fit"),
+    "name": ("rejected", "was not found"),
+    "memory": ("rejected", "smaller model"),
     "filter": ("refused", "refused to answer"),
 }
 
@@ -85,7 +87,10 @@ def test_a_refusal_is_a_named_failure_that_was_paid_for(server, on_route, route,
     assert "dose" not in str(failure) and (reply.refusal or "").rstrip(".") in str(failure)
 
 
-@pytest.mark.parametrize(("route", "reason"), [("openai", "error"), ("gemini", "MALFORMED_RESPONSE")])
+@pytest.mark.parametrize(
+    ("route", "reason"),
+    [("openai", "error"), ("openai", "abort"), ("gemini", "MALFORMED_RESPONSE"), ("gemini", "MALFORMED_FUNCTION_CALL")],
+)
 def test_a_reply_that_broke_off_with_an_error_is_no_answer(on_route, route, reason):
     assert on_route(route, [Scripted("The dose is 1", finish_reason=reason)]).failure().kind == "malformed"
 

@@ -64,6 +64,8 @@ ERRORS = {
         "key": _openai(401, "Incorrect API key provided.", _INVALID, "invalid_api_key"),
         "credit in type": _openai(429, _QUOTA, "insufficient_quota", None),
         "credit in code": _openai(429, _QUOTA, _INVALID, "insufficient_quota"),
+        "credit not active": _openai(429, "Your account is not active.", "billing_not_active", "billing_not_active"),
+        "filter as 403": _openai(403, "m requires moderation. Your input was flagged for violence.", None, 403),
         "spend limit": _openai(429, _QUOTA, "insufficient_quota", "project_spend_limit_exceeded"),
         "daily quota": _openai(
             429, "Rate limit reached on requests per day (RPD): Limit 200, Used 200.", "requests", "rate_limit_exceeded"
@@ -105,6 +107,7 @@ ERRORS = {
         "key": _gemini(400, "INVALID_ARGUMENT", "API key not valid.", {"reason": "API_KEY_INVALID"}),
         "spend limit": _gemini(429, "RESOURCE_EXHAUSTED", "Your project has exceeded its monthly spending cap."),
         "daily quota": _gemini_quota("GenerateRequestsPerDayPerProjectPerModel-FreeTier"),
+        "access by place": _gemini(400, "FAILED_PRECONDITION", "User location is not supported for the API use."),
         "access": _gemini(403, "PERMISSION_DENIED", "Generative Language API has not been used in project 1."),
         "window": _gemini(400, "INVALID_ARGUMENT", "The input token count (1200000) exceeds the maximum allowed."),
         "rate": _gemini_quota("GenerateRequestsPerMinutePerProjectPerModel-FreeTier"),
@@ -115,6 +118,7 @@ ERRORS = {
         "daily quota": _bedrock(
             429, "ThrottlingException", "Too many tokens per day, please wait before trying again."
         ),
+        "name": _bedrock(400, "ValidationException", "The provided model identifier is invalid."),
         "access": _bedrock(403, "AccessDeniedException", "You don't have access to the model with the specified ID."),
         "window": _bedrock(400, "ValidationException", "Input is too long for requested model."),
         "rate": _bedrock(429, "ThrottlingException", "Too many tokens, please wait before trying again."),
@@ -122,6 +126,7 @@ ERRORS = {
     },
     "ollama": {
         "key": Scripted("unauthorized", status=401),
+        "memory": Scripted("model requires more system memory (9 GiB) than is available (4 GiB)", status=500),
         "spend limit": Scripted("you have reached your weekly usage limit", status=429),
         "overload": Scripted("server busy, please try again. maximum pending requests exceeded", status=503),
     },
