@@ -49,7 +49,7 @@ class Remedies:
                 kind = FailureKind.WINDOW
                 message = (
                     f"A prompt of about {tokens:,} tokens, with its reply, is more than {name} allows in a minute "
-                    f"{said}. Send it in smaller pieces, or raise the rate limit of {account}."
+                    f"{said}. Send it in smaller pieces, lower max_tokens, or raise the rate limit of {account}."
                 )
             case Cause.FILTERED:
                 return self.refused(setback.detail, None)
@@ -97,5 +97,5 @@ class Remedies:
 
     def refused(self, why: str, paid: Reply | None) -> Failure:
         why = " ".join(why.split())[:300].rstrip(".")
-        message = f"{self.name} refused to answer ({why}). The same request would be refused again: use another model."
+        message = f"{self.name} refused to answer ({why}). That request is not sent again. Another model may answer it."
         return Failure(FailureKind.REFUSED, message, paid)

@@ -172,18 +172,22 @@ def _meters(state: State, traffic: Traffic, turn_ends: list[float], now: float) 
 
 def _readings(state: State, priced: bool, spend: Spend, at: float) -> list[tuple[str, int]]:
     """For each meter, its text and the percentage of its limit."""
-    budget = state.settings.budget
+    budget, is_assumed = state.settings.budget, bool(state.settings.unpriced) and not priced
     amounts = [
         (spend.turns, budget.turns, "{:,}".format),
         (spend.calls, budget.calls, "{:,}".format),
         (spend.tokens, budget.tokens, wording.compact),
-        (round(spend.dollars, 8) if priced else None, budget.dollars, wording.dollars),
+        (round(spend.dollars, 8) if priced or is_assumed else None, budget.dollars, wording.dollars),
         (max(at - state.inherited_seconds, 0), budget.seconds, wording.duration),
     ]
-    return [
+    readings = [
         (
             "unknown" if used is None else show(used) + ("" if limit is None else f" of {show(limit)}"),
             round(100 * min(used / limit, 1)) if used and limit else 0,
         )
         for used, limit, show in amounts
     ]
+    if is_assumed:
+        text, share = readings[_METERS.index("Spend")]
+        readings[_METERS.index("Spend")] = f"{text}, assumed", share
+    return readings

@@ -138,14 +138,14 @@ def test_replies_that_a_guessed_cap_cuts_are_asked_for_again_and_use_up_no_calls
 def test_a_second_run_sends_nothing_though_the_first_had_cut_replies(as_root, server):
     def reply(received):
         if received.prompt.startswith("item"):
-            return "word " * 350
-        return cell("SUBMIT(len(r))" if len(received.messages) > 2 else BATCH.format(60).partition("\n")[0])
+            return "word " * 280
+        return cell("SUBMIT(len(r))" if len(received.messages) > 2 else BATCH.format(150).partition("\n")[0])
 
-    options = {"cache": True, "budget": {"dollars": 0.5}}
+    options = {"cache": True, "budget": {"dollars": 1}}
     first = as_root("anthropic", reply, **options)
-    assert first.answer == 60 and "failed" in set(first.calls.status) and "money left" in server.requests[-1].prompt
+    assert first.answer == 150 and "failed" in set(first.calls.status) and "money left" in server.requests[-1].prompt
     server.requests.clear()
-    assert as_root("anthropic", reply, **options).answer == 60 and not server.requests
+    assert as_root("anthropic", reply, **options).answer == 150 and not server.requests
 
 
 @pytest.mark.slow
@@ -231,6 +231,7 @@ def test_a_hosted_model_with_no_price_is_held_to_a_stated_one(ask, server, route
     run = ask(route, ["ok"], code, name=name, budget={"dollars": 0.1})
     assert (run.calls.input_tokens.sum() * 5e-6 <= 0.1, run.status == "partial") == (is_held, is_held)
     assert ("$5 in and $25 out" in run.reason) == ("$5 in and $25 out" in run._repr_html_()) == is_held
+    assert ("of $0.10, assumed" in run.to_html("run.html").read_text(encoding="utf-8")) == is_held
     assert run.usage.dollars is None
 
 
