@@ -77,7 +77,8 @@ def access(model: Model, provider: Provider) -> Access:
         key = key or "this machine's credentials"
     elif not is_own:
         params.setdefault("api_key", _NO_KEY)
-    if withheld and not sent and endpoint.places == [file] and not addresses.is_local(endpoint.address):
+    has_access_elsewhere = bool(withheld) or provider.signs_in
+    if has_access_elsewhere and not sent and trusted == [file] and not addresses.is_local(endpoint.address):
         raise Error(f"Nothing was sent to {model.name}. {remedy}")  # the file may not be the user's own
     return Access(
         params=params,
@@ -105,7 +106,7 @@ def _endpoint(model: Model, provider: Provider, environment: Place, file: Place)
     same = [each for each in named if each.address == named[0].address]
     if same[-1].places == [file]:  # VS Code, load_dotenv() and `import litellm` copy the file into the environment
         same = [each for each in same if each.places != [environment]]
-    if not re.match(r"https?://[^\s/$]+(/\S*)?$", same[0].address):
+    if not re.match(r"https?://[^\s/{]+(/\S*)?$", same[0].address):
         raise Error(f"{same[0].set_by} must be an address such as http://localhost:8000/v1.")
     return same[0]._replace(places=[each.places[0] for each in same])
 

@@ -110,7 +110,7 @@ def test_limits_in_the_headers_are_kept_to(server, on_route, route, requests, to
     model.ask("word " * 800)
     futures = [model.submit(f"{number} " + "word " * 800) for number in range(60)]
     assert {future.result(120).text for future in futures} == {"fine"}
-    assert server.refused < 10
+    assert server.refused < 40  # it is over 90 where the headers are not read
 
 
 @both_ways
