@@ -17,14 +17,17 @@ LOST = "replies lost"
 
 
 def batch(track: Track, entry: Entry, seconds: Callable[[int], float] = lambda _: 0.2) -> Figures:
-    lap = track.run(entry, Trajectory([LOOK, wave(0, 500)], 500, sub_seconds=seconds, calls=500))
-    return {"s": lap.turns[1], "most at once": track.server.peak, LOST: 500 - int(lap.answer)}
+    return _time_wave(track, entry, Trajectory([LOOK, wave(0, 500)], 500, sub_seconds=seconds, calls=500))
 
 
 def slow_batch(track: Track, entry: Entry, count: int, refused_share: float = 0) -> Figures:
     trajectory = Trajectory([LOOK, wave(0, count)], count, sub_seconds=lambda _: 1, refused_share=refused_share)
+    return _time_wave(track, entry, trajectory)
+
+
+def _time_wave(track: Track, entry: Entry, trajectory: Trajectory) -> Figures:
     lap = track.run(entry, trajectory)
-    return {"s": lap.turns[1], "most at once": track.server.peak, LOST: count - int(lap.answer)}
+    return {"s": lap.turns[1], "most at once": track.server.peak, LOST: trajectory.expected - int(lap.answer)}
 
 
 def rate_limited(track: Track, entry: Entry) -> Figures:

@@ -47,9 +47,10 @@ class Baseline:
         """Raise DoesNotFit for a plain prompt that is too large. It is never cut to fit."""
         limits, ledger, spans = self.root.limits, self.sender.ledger, self._passages()
         budget, characters = ledger.budget, size(spans)
-        meter, cap = ledger.meter(self.root), ledger.output_cap(limits, ROOT_TOKENS, limits.thinking)
+        meter, cap = ledger.meter(self.root), ledger.turn_cap(limits)
         if any(limit and characters > _SURELY_TOO_LONG * limit for limit in (limits.window, budget.tokens)):
-            estimate, need = characters * 2 // 7, meter.most(characters * 2 // 7, cap)
+            estimate = characters * 2 // 7
+            need = meter.most(estimate, cap)
         else:
             draft = self._draft(spans)
             estimate, need = draft.tokens, draft.reservation(meter, cap)

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 from rlm_workbench.engine.rules import Rules
 from rlm_workbench.jobs.budgeting import Ledger
-from rlm_workbench.jobs.caps import Caps
 from rlm_workbench.jobs.draft import Draft
 from rlm_workbench.jobs.prompts import shortened
 from rlm_workbench.jobs.signals import Limit
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.budget import Spend
 from rlm_workbench.journal.journal import RunLog
-from rlm_workbench.journal.kinds import Author, LimitKind, Role, Status
+from rlm_workbench.journal.kinds import Author, LimitKind, Status
 from rlm_workbench.models import Client
 
 _TURNS_WITHOUT_A_CELL = 3
@@ -70,7 +69,7 @@ class Ending:
             return ledger.out_of_time()
         if self.log.child:
             return None
-        this_turn = draft.reservation(ledger.meter(root), Caps(ledger, root, Role.ROOT).usual(draft))
+        this_turn = draft.reservation(ledger.meter(root), ledger.turn_cap(root.limits))
         return ledger.limit_passed_by(this_turn + ledger.final_turn_reserve() + Spend(turns=2), ahead=True)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rlm_workbench.engine.conversation import Conversation
+from rlm_workbench.engine.conversation import Conversation, Prompt
 from rlm_workbench.engine.ending import Ending
 from rlm_workbench.engine.namespace import Namespace
 from rlm_workbench.engine.reply import parse
@@ -74,10 +74,11 @@ class Loop:
         for _ in range(_TRIES):
             with self.log.journal.lock:
                 prompt = self.conversation.next_prompt(fold, plain_text)
-                if limit := self.ending.limit_ahead(self.root, Draft(prompt.messages, ROOT_TOKENS, continued=True)):
+                draft = self._draft(prompt)
+                if limit := self.ending.limit_ahead(self.root, draft):
                     self.log.append(limit.event)
                     prompt = self.conversation.next_prompt(fold, plain_text)  # which now says that it is the last
-                draft = Draft(prompt.messages, ROOT_TOKENS, self.conversation.identity(), continued=True)
+                    draft = self._draft(prompt)
             call = self.sender.send_turn(self.root, number, draft)
             assert call.ended
             match call.ended.failure:
@@ -103,3 +104,6 @@ class Loop:
         assert call.ended
         reason = f"{self.root.name} was asked {_TRIES} times, and {call.ended.error.rstrip('.')}."
         raise Halt(Status.FAILED, reason, call.ended.failure)
+
+    def _draft(self, prompt: Prompt) -> Draft:
+        return Draft(prompt.messages, ROOT_TOKENS, self.conversation.identity(), continued=True)

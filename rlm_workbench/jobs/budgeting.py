@@ -73,7 +73,7 @@ class Ledger:
             return Spend()
         last = self.journal.state.root_calls[-1].sent
         growth = min(_LAST_TURN_GROWTH, self.budget.tokens // 10) if self.budget.tokens else _LAST_TURN_GROWTH
-        cap = self.output_cap(self.root.limits, ROOT_TOKENS, self.root.limits.thinking)
+        cap = self.turn_cap(self.root.limits)
         return self.meter(self.root).most((last.estimate or last.tokens) + growth, cap, continued=True)
 
     def final_turn_seconds(self) -> float:
@@ -97,6 +97,10 @@ class Ledger:
         if self.budget.dollars and limits.price().output:
             caps.append(int(self.budget.dollars / 6 / limits.price().output))
         return max(64, min(caps), limits.least_output)
+
+    def turn_cap(self, root: Limits) -> int:
+        """The usual cap on a root model's reply."""
+        return self.output_cap(root, ROOT_TOKENS, root.thinking)
 
     def meter(self, client: Client) -> Meter:
         counts = self.journal.state.token_counts

@@ -54,8 +54,10 @@ def dollars(model: Model, provider: str, name: str, known: Price | None, usage: 
         return plain + read * price.cache_read + written * price.cache_write
     if isinstance(billed := getattr(usage, "cost", None), int | float) and billed > 0:
         return billed
-    if known in (None, FREE):
-        return None if known is None else 0.0
+    if known is None:
+        return None
+    if known == FREE:
+        return 0.0
     return sum(_listed_cost(model, provider, name, usage) or ()) or None
 
 
