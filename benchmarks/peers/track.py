@@ -194,11 +194,11 @@ class Track:
         lap = Lap(**done, root=root, sub=sub)
         # A product may lose sub-calls, which the rows report. Anything else amiss makes its figure meaningless.
         short = bool(sub) and lap.answer.isdigit() and int(lap.answer) < trajectory.expected
-        if (lap.answer != str(trajectory.expected) and not short) or (
-            not trajectory.rate_limit and len(root) not in (0, len(trajectory.cells) + 1)
-        ):
+        # Under a rate limit, a turn may be refused and sent again.
+        turns = len({received.text for received in root}) if trajectory.rate_limit else len(root)
+        if (lap.answer != str(trajectory.expected) and not short) or turns not in (0, len(trajectory.cells) + 1):
             raise SystemExit(
-                f"{entry.name} did not follow the script: it answered {lap.answer!r:.300} in {len(root)} turns, "
+                f"{entry.name} did not follow the script: it answered {lap.answer!r:.300} in {turns} turns, "
                 f"not {trajectory.expected} in {len(trajectory.cells) + 1}."
             )
         return lap

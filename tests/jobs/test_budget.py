@@ -69,6 +69,9 @@ def test_requests_wait_for_those_in_flight_rather_than_pass_the_dollar_limit(scr
         code, "SUBMIT(0)", sub=[Scripted("ok", output_tokens=2000)], budget={"dollars": 0.2}, **priced
     )
     assert greedy.status == "partial" and 0.1 < greedy.usage.dollars <= 0.2
+    server.peak, priced["sub_model"] = 0, rlm.Model("openai/sub", max_tokens=2000, **priced["sub_model"].params)
+    at_two_cents_each = scripted.ask(code, sub=[Scripted("ok", delay=0.05)], budget={"dollars": 0.2}, **priced)
+    assert at_two_cents_each.answer == 40 and server.peak < 10
 
 
 def test_replies_that_a_limit_withheld_are_not_paid_for_again(scripted):

@@ -80,10 +80,11 @@ def test_a_batch_that_is_too_large_for_a_minute_goes_in_smaller_ones(ask, server
 
 
 @pytest.mark.parametrize("error", ["rate", "key"])
-def test_a_call_that_was_not_answered_does_not_count(ask, server, error):
+@pytest.mark.parametrize("route", HOSTED)
+def test_a_call_that_was_not_answered_does_not_count(ask, server, route, error):
     code = "r = []\nwhile len(r) < 2:\n    try:\n        r += [llm_query('a')]\n    except Exception:\n        pass"
-    replies = [ERRORS["anthropic"][error], "fine"]
-    run = ask("anthropic", replies, code, "SUBMIT(r)", params={"num_retries": 0}, budget={"calls": 2}).finish()
+    replies = [ERRORS[route][error], "fine"]
+    run = ask(route, replies, code, "SUBMIT(r)", params={"num_retries": 0}, budget={"calls": 2}).finish()
     assert (run.answer, run.usage.calls) == (["fine", "fine"], 2)
     assert list(run.calls.status) == ["failed", "done", "done"]
 

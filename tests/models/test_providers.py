@@ -102,7 +102,7 @@ def test_a_prompt_above_a_minutes_tokens_is_too_large_whatever_the_message(serve
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("route", ["openai", "anthropic"])
+@pytest.mark.parametrize("route", ["openai", "anthropic", "azure"])
 @pytest.mark.parametrize(("requests", "tokens"), [(20, 10**6), (1000, 20_000)], ids=["requests", "tokens"])
 def test_limits_in_the_headers_are_kept_to(server, on_route, route, requests, tokens):
     server.rate_limit = RateLimit(requests, tokens, seconds=2)
@@ -114,9 +114,10 @@ def test_limits_in_the_headers_are_kept_to(server, on_route, route, requests, to
 
 
 @both_ways
-def test_our_own_fault_is_not_sent_again(server, on_route, monkeypatch, stream):
+@pytest.mark.parametrize("route", MODELS)
+def test_our_own_fault_is_not_sent_again(server, on_route, monkeypatch, route, stream):
     monkeypatch.setattr(exchange._Said, "add", lambda self, response, is_piece: response.renamed)
-    failure = on_route("anthropic", ["fine"]).failure(stream=stream)
+    failure = on_route(route, ["fine"]).failure(stream=stream)
     assert (failure.kind, len(server.requests)) == ("internal", 1)
     assert "renamed" in str(failure) and "connection" not in str(failure)
 
