@@ -1,8 +1,10 @@
 """A Jupyter workbench for Recursive Language Models: runs that can be watched, steered and checked."""
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
+from rlm_workbench import notebook
 from rlm_workbench.errors import Error
 
 if TYPE_CHECKING:
@@ -58,6 +60,8 @@ def __dir__() -> list[str]:
 
 
 def load_ipython_extension(ipython: Any) -> None:
-    from rlm_workbench import notebook
-
     notebook.load(ipython)
+
+
+if "ipykernel" in sys.modules:
+    notebook.show_waiting_runs()

@@ -42,7 +42,7 @@ def set_up(options: Options, context: Context, offline: bool = False) -> Setup:
         raise Error(f"cache must be True or False, not {options.cache!r}.")
     for name in context.variables.keys() & _BUILT_IN_TOOLS:
         raise Error(f"The variable {name!r} has the name of a function in the model's cells. Rename it.")
-    root, sub = (Manual(), Manual()) if offline else _clients(options, context)
+    root, sub = (Manual(),) * 2 if offline else _clients(options, context)
     settings = Settings(
         model=root.name,
         sub_model=sub.name,

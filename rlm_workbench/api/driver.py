@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import dataclasses
-import math
 import sys
 import threading
 import time
@@ -19,6 +18,7 @@ from rlm_workbench.engine.assembly import Engine, assemble
 from rlm_workbench.engine.namespace import Namespace
 from rlm_workbench.engine.setup import ContextView, Setup
 from rlm_workbench.errors import Error
+from rlm_workbench.jobs import stragglers
 from rlm_workbench.jobs.budgeting import Ledger
 from rlm_workbench.jobs.sender import Sender
 from rlm_workbench.jobs.signals import Halt
@@ -58,8 +58,10 @@ class Driver:
         settings = setup.settings
         if settings.strategy is Strategy.AUTO:
             settings = dataclasses.replace(settings, strategy=before.strategy)
-        if settings.model == settings.sub_model == self.options.model == Manual.name:  # a paste may be waiting in it
-            setup = dataclasses.replace(setup, root=self.setup.root, sub=self.setup.sub)
+        if settings.model == self.setup.root.name == Manual.name:  # a paste may be waiting in it
+            setup = dataclasses.replace(setup, root=self.setup.root)
+        if settings.sub_model == self.setup.sub.name == Manual.name:
+            setup = dataclasses.replace(setup, sub=self.setup.sub)
         self.options, self.setup = options, dataclasses.replace(setup, settings=settings)
         self.journal.append(ev.Configured(settings))
         self.engine = self._assemble()
@@ -125,7 +127,6 @@ class Driver:
                 self.store()
                 journal.start_clock()
                 journal.append(ev.StatusChanged(Status.RUNNING))
-                self.await_stragglers()
                 action()
             except Halt as halt:
                 offered = halt.status is Status.FAILED and state.submissions
@@ -139,18 +140,15 @@ class Driver:
             finally:
                 self._come_to_rest(ended or resting)
 
-    def await_stragglers(self, seconds: float = math.inf) -> None:
-        """Wait for the sub-calls that were in flight at a pause, so that none of them is sent again."""
+    def await_stragglers(self, seconds: float) -> None:
+        """Give the sub-calls that were in flight at a pause so long to land."""
         deadline = time.monotonic() + seconds
-        while self._sender.stragglers and time.monotonic() < deadline:
-            self._tick()
-            if self._sender.ledger.seconds_left() <= 0:
-                self.cancel_stragglers()
+        while stragglers.of_run(self.journal) and time.monotonic() < deadline:
             time.sleep(0.02)
 
-    def cancel_stragglers(self) -> None:
-        for future in list(self._sender.stragglers):
-            future.cancel()
+    def cancel_stragglers(self, only_overdue: bool = False) -> None:
+        for wave in stragglers.of_run(self.journal):
+            wave.cancel(only_overdue)
 
     def _assemble(self) -> Engine:
         self._sender.ledger.root, self._sender.ledger.pool = self.setup.root, self.options.pool
@@ -176,6 +174,7 @@ class Driver:
         if state.status is not Status.RUNNING:
             return
         if time.monotonic() - self._watched_at >= _WATCH_SECONDS:
+            self.cancel_stragglers(only_overdue=True)  # each holds a reservation, and a place at its endpoint
             self._watch()
             if self._cutting is None and ((self.watchers and state.turns) or self._is_waiting_on_a_model()):
                 self._begin_cutting()
@@ -203,6 +202,7 @@ class Driver:
                 watcher()
         if not self.watchers and self.options.pool is None and sys.stderr and sys.stderr.isatty():
             with self.journal.lock:
-                line, running = progress_line(self.journal.state), self.journal.state.status is Status.RUNNING
+                line = progress_line(self.journal.state, self.journal.now())
+            running = self.journal.state.status is Status.RUNNING
             print(f"\r{line[:79]:<79}", end="" if running else "\n", file=sys.stderr, flush=True)
         self._watched_at = time.monotonic()

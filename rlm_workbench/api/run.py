@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import time
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -25,6 +26,8 @@ from rlm_workbench.models.manual import Manual
 LONGEST_QUESTION = 50_000
 _FORK_WAIT_SECONDS = 5  # for replies in flight; a fork may be the way out from a provider that hangs
 
+_runs: weakref.WeakSet[Run] = weakref.WeakSet()
+
 
 class Run(Results):
     """One question worked under one contract. `rlm.ask`, `rlm.start` and `rlm.open_run` make one.
@@ -35,20 +38,22 @@ class Run(Results):
     def __init__(self, journal: Journal, context: Context | None, options: Options, driver: Driver | None = None):
         self.journal, self.context = journal, context
         self.watchers: list[Callable[[], None]] = driver.watchers if driver else []
-        self._options, self._driver = options, driver
+        self.options, self._driver = options, driver
         self._connected = driver is not None  # an opened run connects to no model until it is to go on
+        self.is_finishing = False  # whether it was last asked to go to the end, and not to take a step
+        _runs.add(self)
 
     def finish(self, **options: Any) -> Run:
         """Go to the end, also from `partial` or `failed`. Options such as a larger budget apply from here on."""
         if self.status != Status.ANSWERED:
-            driver = self._reopened(options)
+            driver, self.is_finishing = self._reopened(options), True
             driver.work(driver.engine.loop.finish if self._loops else driver.engine.baseline.answer)
         return self
 
     def propose(self) -> Run:
         """Ask the model for the next cell, and pause before it runs."""
         if self._loops and not self.journal.state.ended:
-            driver = self._reopened({})
+            driver, self.is_finishing = self._reopened({}), False
             driver.work(driver.engine.loop.propose)
         return self
 
@@ -58,7 +63,7 @@ class Run(Results):
             raise Error("A cell is a str of Python code. Call step() with nothing to run the proposed one.")
         if code is not None and self.journal.state.ended:
             driver = self._live()
-            if not self._connected and self._options.model:
+            if not self._connected and self.options.model:
                 self._configure({})
             driver.work(lambda: driver.engine.loop.step(code))
             return self
@@ -125,7 +130,7 @@ class Run(Results):
         kept = {each.id: each for each in self.journal.state.kept_notes}
         if note not in kept:
             raise Error(f"There is no note {note!r}. The notes are: {', '.join(map(str, kept)) or 'none'}.")
-        self._log(ev.NoteStruck(int(note)))
+        self._log(ev.NoteStruck(int(note), Author.USER))
         self.tell(f'I struck this "{kept[note].kind}" note. Do not rely on it: {kept[note].fields}')
 
     def skip_pass(self) -> Run:
@@ -150,6 +155,11 @@ class Run(Results):
     def prompt(self) -> str | None:
         """With `model="manual"`: the text to copy into a chat, while the run waits for its reply."""
         return manual.prompt if (manual := self._waiting()) else None
+
+    @property
+    def chat(self) -> str | None:
+        """Where `prompt` belongs, in words: in a new chat, or in the one that holds the earlier turns."""
+        return manual.chat if (manual := self._waiting()) else None
 
     def paste(self, reply: str) -> Run:
         """Hand in the reply to `prompt`. Then `finish()` or `step()` goes on."""
@@ -184,7 +194,7 @@ class Run(Results):
             raise Error("The run has its answer. ask() follows it up, and fork() goes back to an earlier turn.")
         if not self._loops:
             return self.finish()
-        driver = self._reopened({})
+        driver, self.is_finishing = self._reopened({}), False
 
         def then_propose() -> None:
             action(driver)
@@ -215,8 +225,8 @@ class Run(Results):
         if self.context is None:
             raise Error("This run was opened without its context. To go on: rlm.open_run(path, context).")
         if self._driver is None:
-            setup = set_up(self._options, self.context, offline=True)
-            self._driver = Driver(self.journal, self.context, Reader(self.context), self._options, setup)
+            setup = set_up(self.options, self.context, offline=True)
+            self._driver = Driver(self.journal, self.context, Reader(self.context), self.options, setup)
             self._driver.watchers = self.watchers
         return self._driver
 
@@ -233,11 +243,11 @@ class Run(Results):
         driver, options = self._live(), self._changed(changes)
         with driver.holding():
             driver.configure(options)
-        self._options, self._connected = options, True
+        self.options, self._connected = options, True
 
     def _changed(self, changes: dict[str, Any]) -> Options:
         """A journal's model names are used only at an endpoint that the caller gives, never at a provider's own."""
-        stored, options = self.journal.state.settings, self._options
+        stored, options = self.journal.state.settings, self.options
         own_sub_model = stored.sub_model if stored.sub_model != stored.model else None
         if self._connected:
             if changes.get("model"):  # models that the environment named are named now, so that each keeps its endpoint
@@ -280,11 +290,16 @@ class Run(Results):
     def _shape(self) -> Shape | None:
         if self._driver:
             return self._driver.setup.shape
-        return None if self._options.answer_type is None else Shape.of(self._options.answer_type)
+        return None if self.options.answer_type is None else Shape.of(self.options.answer_type)
 
     def _lay_out(self) -> None:
         if self.context is not None and self.journal.state.layout is None:
             self._live().lay_out()
+
+
+def live_runs() -> list[Run]:
+    """The runs that this process still holds, the oldest first."""
+    return sorted(_runs, key=lambda run: run.id)
 
 
 def check_question(question: Any) -> str:

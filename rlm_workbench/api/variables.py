@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rlm_workbench.api.driver import Driver
+from rlm_workbench.printable import printable
 
 
 class Variables(Mapping[str, Any]):
@@ -31,4 +32,4 @@ class Variables(Mapping[str, Any]):
         return len(self.describe())
 
     def __repr__(self) -> str:
-        return "\n".join(f"{name}: {what}" for name, what in self.describe().items()) or "No variables yet."
+        return printable("\n".join(f"{name}: {what}" for name, what in self.describe().items())) or "No variables yet."

@@ -10,6 +10,7 @@ from rlm_workbench.context.document import Document
 from rlm_workbench.context.tools.display import Shown, count, one_line
 from rlm_workbench.context.tools.outline import entries, extent, outline_lines
 from rlm_workbench.context.tools.overview import unusual_first
+from rlm_workbench.printable import printable
 
 RULE = "1px solid var(--jp-border-color2,#e0e0e0)"
 QUIET = "color:var(--jp-ui-font-color2,#616161)"
@@ -27,7 +28,7 @@ class Results(list[dict[str, Any]]):
         self.view = shown.text
 
     def __repr__(self) -> str:
-        return self.view
+        return printable(self.view)
 
 
 class Passage(str):
@@ -36,7 +37,7 @@ class Passage(str):
     view: str
 
     def __repr__(self) -> str:
-        return self.view
+        return printable(self.view)
 
 
 def lines_in(document: Document) -> int:

@@ -15,6 +15,7 @@ from rlm_workbench.context.context import Context
 from rlm_workbench.context.corpus import Corpus
 from rlm_workbench.context.tools.display import count, one_line, spread
 from rlm_workbench.errors import Error
+from rlm_workbench.printable import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,7 +50,7 @@ class Comparison:
         return pd.DataFrame.from_dict({label: self._figures(label) for label in self._corpora}, orient="index")
 
     def __repr__(self) -> str:
-        return self.table.to_string()
+        return printable(self.table.to_string())
 
     def _repr_html_(self) -> str:
         columns = "".join(f'<div style="flex:1 1 220px;min-width:0">{self._column(one)}</div>' for one in self._corpora)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from rlm_workbench.contracts.fields import FieldType
 from rlm_workbench.contracts.parts import ACTIONS, NoteKind, Stop, Terms
+from rlm_workbench.printable import printable
 
 _ADJECTIVES = re.compile(
     r"\b(careful|thorough|comprehensive|diligent|rigorous|meticulous|insightful|accurate|smart|do your best)(ly)?\b",
@@ -28,7 +29,8 @@ class Findings(list[Lint]):
     """A list of what the linter found. Empty is clean."""
 
     def __repr__(self) -> str:
-        return "\n".join(f"{found.where}: {found.message} [{found.rule}]" for found in self) or "No problems found."
+        lines = "\n".join(f"{found.where}: {found.message} [{found.rule}]" for found in self)
+        return printable(lines) or "No problems found."
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(repr(self))

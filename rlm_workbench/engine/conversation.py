@@ -1,7 +1,6 @@
 """What the root model is shown. The history only grows, so that providers can cache it, until it is folded."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from rlm_workbench.contracts import contract_text, pass_text
 from rlm_workbench.engine import history
@@ -31,9 +30,9 @@ _REOPENED = "The user has reopened the run. Go on with the work, and submit agai
 _SHORTENED_SOON = " Older output will soon be shortened: keep what you mean to quote in notes or variables."
 
 
-class Prompt(NamedTuple):
-    messages: list[Message]
-    opening: bool  # whether it starts the history afresh
+def is_opening(messages: list[Message]) -> bool:
+    """Whether a root request starts the history afresh: it has only the system's message and one more."""
+    return len(messages) == 2
 
 
 def output_chars(root: Limits) -> int:
@@ -48,7 +47,7 @@ class Conversation:
     rules: Rules
     delegates: bool
 
-    def next_prompt(self, fold: bool = False, plain_text: bool = False) -> Prompt:
+    def next_prompt(self, fold: bool = False, plain_text: bool = False) -> list[Message]:
         """The next request. `fold` shortens the history; `plain_text` asks for a reply that is no tool call."""
         state, limits = self.log.state, self.setup.root.limits
         asked = [turn for turn in state.turns if turn.proposed]
@@ -61,12 +60,12 @@ class Conversation:
         if same_pass and not fold and before + len(news) <= room:
             if not state.limit and before <= room - output_chars(limits) < before + len(news):
                 news += _SHORTENED_SOON
-            return Prompt([system, *earlier, user_message(news)], opening=False)
+            return [system, *earlier, user_message(news)]
         parts = [history.opening(state, state.turns[: len(state.turns) - len(unseen)], room // (8 if fold else 4))]
         parts += [history.outcome(turn, with_code=True) for turn in unseen[-3:] if turn.number >= state.first_turn]
         if card := self.rules.card:
             parts.append(pass_text(self.setup.contract, card))
-        return Prompt([system, user_message("\n\n".join([*parts, *closing]))], opening=True)
+        return [system, user_message("\n\n".join([*parts, *closing]))]
 
     def identity(self) -> str:
         """A digest of everything that a person chose on the way to this turn, and of none of our wording."""

@@ -37,10 +37,15 @@ class Ending:
             self.rules.enforce_patience()
 
     def accept_answer(self) -> bool:
-        """End the run if the turn that has just run had its answer accepted. Returns whether it did."""
+        """End the run if the turn that has just run had its answer accepted. Returns whether it did.
+
+        While the model has yet to read something that the user said, its answer waits for one more turn.
+        """
         state = self.log.state
         offer = state.submissions[-1] if state.submissions and state.recent and not state.pending else None
         if offer is None or not offer.accepted or offer.turn != len(state.turns) or state.turns[-1].rejected:
+            return False
+        if state.told and state.turns[-1].by is Author.MODEL and not state.limit:
             return False
         self.log.append(status_for(offer))
         return True

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rlm_workbench.engine.conversation import Conversation, Prompt
+from rlm_workbench.engine.conversation import Conversation, is_opening
 from rlm_workbench.engine.ending import Ending
 from rlm_workbench.engine.namespace import Namespace
 from rlm_workbench.engine.reply import parse
@@ -72,13 +72,7 @@ class Loop:
         """The root model's next reply. It is asked again after an empty or garbled one, or with a shorter history."""
         number, fold, plain_text = len(self.log.state.turns) + 1, False, False
         for _ in range(_TRIES):
-            with self.log.journal.lock:
-                prompt = self.conversation.next_prompt(fold, plain_text)
-                draft = self._draft(prompt)
-                if limit := self.ending.limit_ahead(self.root, draft):
-                    self.log.append(limit.event)
-                    prompt = self.conversation.next_prompt(fold, plain_text)  # which now says that it is the last
-                    draft = self._draft(prompt)
+            draft = self.sender.answered_by_hand(self.root, number) or self._next_request(fold, plain_text)
             call = self.sender.send_turn(self.root, number, draft)
             assert call.ended
             match call.ended.failure:
@@ -87,13 +81,13 @@ class Loop:
                     return ev.Proposed(
                         turn=number,
                         prompt=call.sent.prompt,
-                        opening=prompt.opening,
+                        opening=is_opening(draft.messages),
                         reply=reply.kept,
                         code=reply.code,
                         remark=reply.remark,
                         last=self.log.state.limit,
                     )
-                case FailureKind.WINDOW | FailureKind.TRUNCATED if not (fold or prompt.opening):
+                case FailureKind.WINDOW | FailureKind.TRUNCATED if not (fold or is_opening(draft.messages)):
                     fold = True
                 case FailureKind.MALFORMED:
                     plain_text = True
@@ -105,5 +99,14 @@ class Loop:
         reason = f"{self.root.name} was asked {_TRIES} times, and {call.ended.error.rstrip('.')}."
         raise Halt(Status.FAILED, reason, call.ended.failure)
 
-    def _draft(self, prompt: Prompt) -> Draft:
-        return Draft(prompt.messages, ROOT_TOKENS, self.conversation.identity(), continued=True)
+    def _next_request(self, fold: bool, plain_text: bool) -> Draft:
+        def draft() -> Draft:
+            messages, told = self.conversation.next_prompt(fold, plain_text), len(self.log.state.told)
+            return Draft(messages, ROOT_TOKENS, self.conversation.identity(), continued=True, told=told)
+
+        with self.log.journal.lock:
+            request = draft()
+            if limit := self.ending.limit_ahead(self.root, request):
+                self.log.append(limit.event)
+                request = draft()  # which now says that it is the last
+        return request

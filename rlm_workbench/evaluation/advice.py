@@ -19,6 +19,7 @@ from rlm_workbench.jobs.prompt_job import PromptJob
 from rlm_workbench.jobs.shapes import json_values
 from rlm_workbench.jobs.standalone import run_standalone
 from rlm_workbench.models.keys import settings
+from rlm_workbench.printable import printable
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import badge, join, one_line, tag
 
@@ -44,7 +45,8 @@ class Triage:
 
     def __repr__(self) -> str:
         head = f'Use {NAMES[self.strategy]}: strategy="{self.strategy}"' + ("" if self.sure else " (unsure)")
-        return "\n".join([head, *(f"- {why}" for why in self.reasons), "Rough estimates:", *text_grid(self._rows())])
+        reasons = [printable(f"- {why}") for why in self.reasons]
+        return "\n".join([head, *reasons, "Rough estimates:", *text_grid(self._rows())])
 
     def _repr_html_(self) -> str:
         headings, *rows = self._rows()

@@ -12,10 +12,11 @@ from rlm_workbench.evaluation.rows import Table, money, number, remarks
 from rlm_workbench.evaluation.scorecard import LOG, SCORES
 from rlm_workbench.evaluation.trials import AT_ONCE, run_trials
 from rlm_workbench.models import redact
+from rlm_workbench.printable import printable
 from rlm_workbench.views import wording
 from rlm_workbench.views.answer import answer_text
 from rlm_workbench.views.comparison import side_by_side
-from rlm_workbench.views.markup import Content, badge, join, one_line, sendable, tag
+from rlm_workbench.views.markup import Content, badge, join, one_line, tag
 
 _SIDE_BY_SIDE = 4  # runs in one table
 _TONES = {"answered": "good", "partial": "warn", "failed": "bad", "yes": "good"}
@@ -62,7 +63,7 @@ class Comparison(Table):
         for label, state in self._states().items():
             words = [one_line(answer_text(state.answer), 300) if state.answer else "", state.reason]
             said += ["", f"{label}: {' '.join(filter(None, words))}"]
-        return sendable("\n".join([*said, *(f"\n{line}" for line in remarks(self))]))
+        return printable("\n".join([*said, *(f"\n{line}" for line in remarks(self))]))
 
     def _repr_html_(self) -> str | None:
         if not self._is_whole:

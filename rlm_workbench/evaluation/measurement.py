@@ -11,8 +11,9 @@ from rlm_workbench.evaluation.cases import read_cases
 from rlm_workbench.evaluation.rows import Table, money, number, remarks
 from rlm_workbench.evaluation.trials import AT_ONCE, run_trials
 from rlm_workbench.models import redact
+from rlm_workbench.printable import printable
 from rlm_workbench.views import wording
-from rlm_workbench.views.markup import badge, sendable, tag
+from rlm_workbench.views.markup import badge, tag
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -80,7 +81,7 @@ class Evaluation(Table):
         if not (self._is_whole and "case" in self):
             return super().__repr__()
         lines = text_grid(self._lines(costs=not self._is_recorded)) + [f"({wording.RECORDED})"] * self._is_recorded
-        return sendable("\n".join([*lines, *self._remarks(), *map(str, self.checks)]))
+        return printable("\n".join([*lines, *self._remarks(), *map(str, self.checks)]))
 
     def _repr_html_(self) -> str | None:
         if not (self._is_whole and "case" in self):

@@ -22,6 +22,7 @@ class Draft:
     stored: Reply | None = None  # a reply that the cache already has
     likely_tokens: int = 256  # what most replies to such a sub-call fit in
     continued: bool = False  # whether a later request will begin with these messages
+    told: int = 0  # how many of the user's unread messages it holds
 
     @functools.cached_property
     def tokens(self) -> int:

@@ -28,7 +28,8 @@ def of_reply(call: Call, client: Client, reply: Reply, cap: int, keeps_cut_text:
 def of_error(call: Call, client: Client, error: BaseException, if_billed: float) -> ev.CallEnded:
     """`if_billed` is the dollars to assume for a reply that broke off."""
     failure = error if isinstance(error, Failure) else Failure(FailureKind.INTERNAL, repr(error))
-    ended = _paid(call, client, failure.paid) if failure.paid else ev.CallEnded(id=call.sent.id, began=call.began)
+    unpaid = ev.CallEnded(id=call.sent.id, began=call.began, landed=call.landed)
+    ended = _paid(call, client, failure.paid) if failure.paid else unpaid
     if failure.was_billed:
         ended = dataclasses.replace(ended, assumed_dollars=if_billed)
     return dataclasses.replace(ended, failure=failure.kind, error=failure.message)
@@ -40,6 +41,7 @@ def _paid(call: Call, client: Client, reply: Reply) -> ev.CallEnded:
     return ev.CallEnded(
         id=call.sent.id,
         began=call.began,
+        landed=call.landed,
         input_tokens=reply.input_tokens,
         output_tokens=reply.output_tokens,
         cached_tokens=reply.cached_tokens,

@@ -49,12 +49,14 @@ class Scheduler:
         self._sender, self._log, self._ledger = sender, sender.log, sender.ledger
 
     def plan(self, job: Job, taken: set[int] | None = None) -> Plan:
-        """Use the replies that the run and the cache already have, and pack the rest.
+        """Use the replies that the run and the cache have or are about to get, and pack the rest.
 
         Each repeat of a cell's own prompt needs a reply of its own. For such a job, `taken` lists the ids of the calls
         whose replies are already in use, and this method adds to it.
         """
-        return self._plan(job, [part for parts in job.parts for part in parts], taken)
+        parts = [part for parts in job.parts for part in parts]
+        self._sender.await_stragglers(job.model.client, {part.key for part in parts})
+        return self._plan(job, parts, taken)
 
     def start(self, job: Job, turn: int, tool: int) -> JobRecord:
         """Journal a job. From here on, each of its items is a gap until it has a result."""

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import queue
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -10,14 +11,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rlm_workbench.context import Trace
-from rlm_workbench.jobs import outcomes
+from rlm_workbench.jobs import outcomes, stragglers
 from rlm_workbench.jobs.budgeting import RESERVING, Ledger
 from rlm_workbench.jobs.caps import Caps
 from rlm_workbench.jobs.draft import Draft
 from rlm_workbench.jobs.signals import Halt, Limit
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.budget import Spend
-from rlm_workbench.journal.calls import Call
+from rlm_workbench.journal.calls import Call, Delay
 from rlm_workbench.journal.digest import digest
 from rlm_workbench.journal.journal import RunLog
 from rlm_workbench.journal.kinds import Role, Status
@@ -33,6 +34,7 @@ from rlm_workbench.models import (
     estimate_tokens,
     text_of,
 )
+from rlm_workbench.models.manual import Manual
 
 _AT_A_TIME = 64  # requests sent, or replies read, between two ticks
 _WAIT_SECONDS = 0.04
@@ -51,14 +53,14 @@ class _Queued(NamedTuple):
 
 @dataclass
 class Sender:
-    """Sends one run's requests. A child run's sender shares `stragglers` and `awaited` with its parent's."""
+    """Sends one run's requests. A child run's sender shares `awaited` with its parent's."""
 
     log: RunLog
     ledger: Ledger
     trace: Callable[[str], Trace]
     tick: Callable[[], None]  # called often while waiting; raises Halt to pause
-    stragglers: set[Future[Reply]] = field(default_factory=set)  # sub-calls that were in flight at a pause
     awaited: list[str] = field(default_factory=list)  # the reuse keys of the request that a person is to answer
+    _last_turn: tuple[tuple[str, int, int], Draft] | None = None  # the latest root request, and its place in the run
 
     def for_child(self, name: str, tick: Callable[[], None]) -> "Sender":
         return dataclasses.replace(self, log=RunLog(self.log.journal, name), tick=tick)
@@ -68,9 +70,27 @@ class Sender:
         for call in self.log.state.root_calls:
             if call.delivered and call.sent.turn == turn and call.sent.key == draft.key(Role.ROOT):
                 return call
-        caps = Caps(self.ledger, client, Role.ROOT)
+        caps, self._last_turn = Caps(self.ledger, client, Role.ROOT), (self._place(turn), draft)
         _Wave(self, client, Role.ROOT, turn, caps, lambda index, call: None).send([draft])
         return self.log.state.root_calls[-1]
+
+    def answered_by_hand(self, client: Client, turn: int) -> Draft | None:
+        """The request for this turn that a person has pasted a reply to. It stands, whatever they have said since."""
+        if not (isinstance(client, Manual) and client.has_reply and self._last_turn):
+            return None
+        place, draft = self._last_turn
+        return draft if place == self._place(turn) else None
+
+    def _place(self, turn: int) -> tuple[str, int, int]:
+        return self.log.child, turn, len(self.log.state.passes)
+
+    def await_stragglers(self, client: Client, keys: set[str]) -> None:
+        """Wait for the replies to any of these that were in flight at a pause, of this run or of another."""
+        for wave in stragglers.usable_by(self.log.journal, client):
+            while wave.answers_any(keys) and self.ledger.seconds_left() > 0:
+                self.tick()
+                wave.cancel(only_overdue=True)
+                time.sleep(_WAIT_SECONDS)
 
     def send(self, client: Client, role: Role, turn: int, drafts: list[Draft], caps: Caps, ended: Ended) -> None:
         """Send all at once, as far as the budget can reserve them, or raise Limit.
@@ -91,7 +111,8 @@ class _Wave:
         self._open: dict[int, _Queued] = {}  # by the call's id
         self._futures: dict[int, Future[Reply]] = {}
         self._landed: queue.SimpleQueue[int] = queue.SimpleQueue()
-        self._has_replies = False
+        self._has_replies = self._is_abandoned = False
+        self._slowest = 0.0  # seconds, of its replies
 
     def send(self, drafts: list[Draft]) -> None:
         ledger, waiting = self._ledger, self._waiting
@@ -154,6 +175,7 @@ class _Wave:
                 items=list(request.items),
                 reuse_keys=draft.reuse_keys,
                 estimate=draft.tokens,
+                told=draft.told if self._is_turn else None,
             )
             self._open[sent.id] = self._waiting.popleft()._replace(cap=cap)
             self._log.append(sent)
@@ -187,16 +209,25 @@ class _Wave:
             raise Halt(Status.PAUSED, failure.message, failure.kind) from None
 
     def _report(self, call: Call, progress: Progress) -> None:
-        if progress.kind is ProgressKind.TEXT:
-            call.streamed = progress.text
-        elif progress.kind is ProgressKind.RETRY:
-            lost = self._cost_so_far(call) if progress.was_billed else 0.0
-            call.streamed = ""
-            self._log.append(ev.CallRetried(call.sent.id, progress.text, progress.seconds, lost))
-            if lost and self._ledger.limit_passed_by(Spend()) and (future := self._futures.get(call.sent.id)):
-                future.cancel()  # its reservation is used up, so it goes back to wait for a new one
-        elif call.began is None:
-            call.began = round(self._log.journal.now(), 4)
+        now = self._log.journal.now()
+        match progress.kind:
+            case ProgressKind.HELD:
+                call.delay = Delay(progress.text, now + progress.seconds)
+            case ProgressKind.SENT:
+                call.go_out(now)
+            case ProgressKind.TEXT:
+                call.streamed = progress.text
+            case ProgressKind.BACK:
+                call.come_back(now)
+            case ProgressKind.RETRY:
+                lost = self._cost_so_far(call) if progress.was_billed else 0.0
+                call.began, call.landed, call.streamed = None, None, ""
+                call.delay = Delay(progress.text, now + progress.seconds)
+                self._log.append(ev.CallRetried(call.sent.id, progress.text, progress.seconds, lost))
+                # With its reservation used up, it goes back to wait for a new one. After a pause, nothing is sent.
+                is_over = self._is_abandoned or (lost and self._ledger.limit_passed_by(Spend()))
+                if is_over and (future := self._futures.get(call.sent.id)):
+                    future.cancel()
 
     def _cost_so_far(self, call: Call) -> float:
         return self._ledger.meter(self._client).expected(call.sent.estimate, estimate_tokens(call.streamed)).dollars
@@ -239,7 +270,7 @@ class _Wave:
         keeps_cut_text = bool(draft.items) or (self._role is Role.ROOT and not is_guess)
         ended = outcomes.of_reply(call, self._client, reply, cap, keeps_cut_text)
         self._caps.learn(draft, reply.output_tokens, ended.cut)
-        self._has_replies = True
+        self._has_replies, self._slowest = True, max(self._slowest, call.seconds_in_flight())
 
         larger, only_thought = None, ended.failure is FailureKind.ALL_THINKING
         if ended.failure is FailureKind.CUT:
@@ -258,19 +289,12 @@ class _Wave:
 
     def _abandon(self, in_flight_too: bool) -> None:
         """Cancel what is still queued. A sub-call in flight is paid for, so it is journalled when it lands."""
-        calls, futures, self._futures = self._log.top.calls, self._futures, {}
+        calls, futures, self._is_abandoned = self._log.top.calls, self._futures, True
         for number in self._open.keys() - futures.keys():  # an interrupt can fall between the journal and the sending
             if number in calls and calls[number].ended is None:
                 self._end(ev.CallEnded.cancelled(number))
         for number, future in reversed(futures.items()):
             if in_flight_too or calls[number].began is None:
                 future.cancel()
-        for number, future in futures.items():
-            self._sender.stragglers.add(future)
-            future.add_done_callback(functools.partial(self._land_late, number))
-
-    def _land_late(self, number: int, future: Future[Reply]) -> None:
-        try:
-            self._settle(number, future)
-        finally:
-            self._sender.stragglers.discard(future)
+        out = {number: stragglers.Straggler(calls[number], future) for number, future in futures.items()}
+        stragglers.Stragglers(self._log.journal, self._client, out, self._slowest).follow(self._settle)

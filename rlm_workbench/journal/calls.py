@@ -1,24 +1,52 @@
 """The requests of a run, as its state holds them."""
 
+import math
+import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.budget import Spend
 from rlm_workbench.journal.kinds import Role
 
 
+class Delay(NamedTuple):
+    """Why a request is waiting to be sent, and until when by the journal's clock."""
+
+    why: str
+    until: float
+
+
 @dataclass
 class Call:
     sent: ev.CallSent
     turn: int  # of the top run, also for a child run's call
+    in_pass: int  # that pass's number. A turn's checks of its answer are made in a later pass than the turn began in
     ended: ev.CallEnded | None = None
     retries: list[ev.CallRetried] = field(default_factory=list)
     unusable: str = ""
     inherited: bool = False
-    # While it is in flight. These two are not journalled.
+    # When its latest attempt went out and came back, by the journal's clock. None while it waits for its turn.
     began: float | None = None
+    landed: float | None = None
+    # The rest is not journalled.
     streamed: str = ""
+    delay: Delay | None = None
+    _sent_and_back: tuple[float, float] = (math.inf, math.inf)  # by a clock that goes on while the run is paused
+
+    def go_out(self, now: float) -> None:
+        self.began, self.landed, self.delay = round(now, 4), None, None
+        self._sent_and_back = time.monotonic(), math.inf
+
+    def come_back(self, now: float) -> None:
+        self.landed = round(now, 4)
+        self._sent_and_back = self._sent_and_back[0], time.monotonic()
+
+    def seconds_in_flight(self) -> float:
+        """How long its latest attempt took, or has taken so far."""
+        sent, back = self._sent_and_back
+        return max(min(back, time.monotonic()) - sent, 0)
 
     @property
     def is_turn(self) -> bool:

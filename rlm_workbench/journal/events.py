@@ -156,6 +156,7 @@ class CallSent(Event):
     items: list[str] = field(default_factory=list)  # the same for each item of a packed request
     reuse_keys: list[str] = field(default_factory=list)  # under which each item's part of the reply is used again
     estimate: int = 0  # of its input tokens, before any model's ratio is applied
+    told: int | None = None  # how many of the user's unread messages a root request holds; None for all
 
 
 @dataclass(frozen=True)
@@ -174,7 +175,8 @@ class CallEnded(Event):
     reply: str = ""
     error: str = ""
     failure: FailureKind | None = None
-    began: float | None = None  # when it left the queue
+    began: float | None = None  # when its last attempt left the queue
+    landed: float | None = None  # and when that came back
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
@@ -329,6 +331,7 @@ class NoteAdded(Event):
 @dataclass(frozen=True)
 class NoteStruck(Event):
     id: int
+    by: Author = Author.MODEL  # whose mended note takes its place
 
 
 @dataclass(frozen=True, kw_only=True)

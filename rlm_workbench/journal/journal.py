@@ -100,7 +100,7 @@ class Journal:
             if ended and ended.delivered and sent.reuse_keys and (sent.key, sent.sample, ended.reply) not in known:
                 number = next_id(state.calls)
                 self.append(dataclasses.replace(sent, id=number, turn=min(call.turn, len(state.turns))))
-                self.append(dataclasses.replace(ended, id=number, began=None))
+                self.append(dataclasses.replace(ended, id=number, began=None, landed=None))
 
     def close_open_calls(self) -> None:
         """Cancel the requests in flight, for a copy of a journal: their replies will never land in it."""

@@ -8,7 +8,7 @@ from rlm_workbench.context import Layout, Span, merge, size
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.budget import Spend
 from rlm_workbench.journal.calls import Call, Samples, TokenCounts
-from rlm_workbench.journal.kinds import JobKind, Role, Status
+from rlm_workbench.journal.kinds import JobKind, LimitKind, Role, Status
 from rlm_workbench.journal.turns import JobRecord, Pass, Turn
 from rlm_workbench.models import FailureKind
 
@@ -32,6 +32,11 @@ class Heat(NamedTuple):
     kind: HeatKind
     turn: int
     spans: list[Span]
+
+
+class Strike(NamedTuple):
+    event: ev.NoteStruck
+    turn: int
 
 
 class State:
@@ -61,13 +66,14 @@ class State:
         self.jobs: dict[int, JobRecord] = {}  # all that were ever started; a turn has those that count
         self.plans: list[ev.WavePlanned] = []
         self.notes: dict[int, ev.NoteAdded] = {}
-        self.struck: set[int] = set()
+        self.struck: dict[int, Strike] = {}  # by the note's id
         self.submissions: list[ev.Submitted] = []  # for the present question
         self.earlier: list[tuple[str, ev.Submitted | None]] = []  # the questions that this one follows up
         self.heat: list[Heat] = []
         self.children: dict[str, State] = {}
         self.told: list[str] = []  # since the last reply
         self.limit = ""  # the one that makes the next turn the last
+        self.limit_kind: LimitKind | None = None
         self.spend = Spend()
         self.reserved = Spend()  # the tokens and dollars of `spend` that are held for requests in flight
         self.clock = 0.0
@@ -137,7 +143,8 @@ class State:
     def _apply_shared(self, event: ev.Event, own: "State") -> None:
         match event:
             case ev.CallSent():
-                call = self.calls[event.id] = Call(event, len(self.turns) if event.child else event.turn)
+                turn = len(self.turns) if event.child else event.turn
+                call = self.calls[event.id] = Call(event, turn, len(self.passes))
                 self.samples.take(event)
                 self.spend += call.spend
                 self.reserved += Spend(tokens=event.tokens, dollars=event.dollars)
@@ -169,7 +176,7 @@ class State:
 
     def _end(self, call: Call, ended: ev.CallEnded) -> None:
         self.spend += -call.spend
-        call.ended, call.began, call.streamed = ended, ended.began, ""
+        call.ended, call.began, call.landed, call.streamed, call.delay = ended, ended.began, ended.landed, "", None
         self.spend += call.spend
         self.reserved += -Spend(tokens=call.sent.tokens, dollars=call.sent.dollars)
         self.in_flight -= 1
@@ -192,9 +199,10 @@ class State:
     def _apply_own(self, event: ev.Event) -> None:
         match event:
             case ev.Configured():
-                self.settings, self.limit, self.counted_from = event.settings, "", len(self.turns)
+                self.settings, self.counted_from = event.settings, len(self.turns)
+                self.limit, self.limit_kind = "", None
             case ev.Limited():
-                self.limit = event.reason
+                self.limit, self.limit_kind = event.reason, None if event.shared else event.kind
             case ev.Forked():
                 self._branch(event)
             case ev.StatusChanged():
@@ -206,7 +214,7 @@ class State:
             case ev.PassStarted():
                 self.passes.append(Pass(len(self.passes) + 1, event, len(self.turns) + 1))
             case ev.CallSent(role=Role.ROOT):
-                self._told_in_request = len(self.told)
+                self._told_in_request = len(self.told) if event.told is None else event.told
             case ev.Proposed():
                 turn = self._turn(event.turn, event.at)
                 turn.proposed = event
@@ -227,7 +235,7 @@ class State:
             case ev.NoteAdded():
                 self.notes[event.id] = event
             case ev.NoteStruck():
-                self.struck.add(event.id)
+                self.struck[event.id] = Strike(event, len(self.turns))
             case ev.WavePlanned():
                 self.plans.append(event)
             case ev.Submitted():
@@ -256,7 +264,8 @@ class State:
         self.parent_id, self.id, self.created = self.id, event.id, event.created
         self.inherited_turns = self.counted_from = len(self.turns)
         self.inherited_seconds, self.dollars_broken_off = self.clock, 0.0
-        self.status, self.reason, self.failure, self.limit, self.spend = Status.PAUSED, "", None, "", Spend()
+        self.status, self.reason, self.failure, self.spend = Status.PAUSED, "", None, Spend()
+        self.limit, self.limit_kind = "", None
         self._mark_citations()
         for call in self.calls.values():
             call.inherited = True

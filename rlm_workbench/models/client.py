@@ -70,7 +70,8 @@ def _event_loop() -> asyncio.AbstractEventLoop:
 class LiveClient:
     def __init__(self, model: Model, profile: Profile, reached: Access, cache: Cache | None, reuse: bool) -> None:
         self.name, self.endpoint, self.access = model.name, reached.endpoint, reached
-        self._model, self._profile, self._cache, self._reuse = model, profile, cache, reuse
+        self._model, self._profile, self._cache = model, profile, cache
+        self.reuses_replies = reuse and cache is not None
         self._parameters = Parameters(reached, profile)
         self._remedies = Remedies(model.name, profile.limits.window, reached)
         self._timeout: float = model.params.get("timeout", TIMEOUT_SECONDS)
@@ -98,11 +99,13 @@ class LiveClient:
         return self._rates.tokens_a_minute
 
     def stored(self, request: Request) -> Reply | None:
-        fields = self._cache.get(self._key(request)) if self._cache and self._reuse and not request.items else None
+        if self._cache is None or not self.reuses_replies or request.items:
+            return None
+        fields = self._cache.get(self._key(request))
         return _from_cache(fields) if fields else None
 
     def stored_items(self, keys: list[str]) -> dict[str, Reply]:
-        if self._cache is None or not self._reuse:
+        if self._cache is None or not self.reuses_replies:
             return {}
         wanted = {self._item_key(key): key for key in keys}
         return {wanted[key]: _from_cache(fields) for key, fields in self._cache.get_many(list(wanted)).items()}
@@ -151,8 +154,12 @@ class LiveClient:
     async def _persist(self, request: Request, usage: Usage, report: Callable[[Progress], None]) -> Exchanged:
         """Send the request until it has a reply, or a setback that waiting will not mend."""
         began, retries, replies_seen = time.monotonic(), 0, self._gate.replies
+
+        def held(seconds: float) -> None:
+            report(Progress(ProgressKind.HELD, f"{Cause.RATE}: the provider's allowance a minute is used up", seconds))
+
         while True:
-            async with self._gate.slot(self._lane, (not request.stream, began), usage) as slot:
+            async with self._gate.slot(self._lane, (not request.stream, began), usage, held) as slot:
                 if self._outage and self._outage[0] > began:
                     raise Failure(self._outage[1].kind, self._outage[1].message)
                 choices = self._parameters.choose(request)
@@ -221,6 +228,7 @@ class LiveClient:
                 return setback if shown is None else dataclasses.replace(setback, was_billed=True)
             finally:
                 watcher.cancel()
+                report(Progress(ProgressKind.BACK))
 
     def _wait(self, setback: Setback, retries: int, in_line: bool) -> float | None:
         """The seconds until the next try, or None if there is to be none."""

@@ -6,7 +6,7 @@ import heapq
 import itertools
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -49,6 +49,7 @@ class _Waiting(NamedTuple):
     arrival: int
     usage: Usage
     turn: asyncio.Future[Slot]
+    held: Callable[[float], None]
 
 
 class Gate:
@@ -70,12 +71,13 @@ class Gate:
         return int(min(self._allowance.limit, self._congestion.limit))
 
     @contextlib.asynccontextmanager
-    async def slot(self, lane: Lane, rank: Rank, usage: Usage) -> AsyncIterator[Slot]:
+    async def slot(self, lane: Lane, rank: Rank, usage: Usage, held: Callable[[float], None]) -> AsyncIterator[Slot]:
+        """Wait for a turn. `held` is told the seconds, if this is next in line and a limit a minute holds it."""
         if not self._slots and not self._queues:
             self._allowance.begin_wave(time.monotonic())
             self._congestion.begin_wave()
         turn: asyncio.Future[Slot] = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._queues.setdefault(lane, []), _Waiting(rank, next(self._arrivals), usage, turn))
+        heapq.heappush(self._queues.setdefault(lane, []), _Waiting(rank, next(self._arrivals), usage, turn, held))
         self._admit()
         try:
             yield await turn
@@ -133,6 +135,8 @@ class Gate:
                 waits[lane] = self.rates[lane.model].seconds_until_room(first.usage, now)
         if ready := [lane for lane, wait in waits.items() if wait <= 0]:
             return min(ready, key=lambda lane: self._queues[lane][0])
+        for lane, wait in waits.items():
+            self._queues[lane][0].held(wait)
         if waits:
             if self._wake:
                 self._wake.cancel()

@@ -11,9 +11,14 @@ class Manual(OfflineClient):
 
     def __init__(self) -> None:
         self.prompt: str | None = None  # what is waiting to be copied
+        self.chat = ""  # and where to
         self._asked: Request | None = None
         self._pasted: str | None = None
         self._chat: list[Message] = []  # what the root's chat window holds, less its last reply
+
+    @property
+    def has_reply(self) -> bool:
+        return self._pasted is not None
 
     def stored(self, request: Request) -> Reply:
         if self._pasted is not None and request == self._asked:
@@ -25,10 +30,10 @@ class Manual(OfflineClient):
         if not goes_on and len(parts) > 2:
             parts = [f"[{message['role']}]\n{text_of(message)}" for message in request.messages]
         self._asked, self._pasted, self.prompt = request, None, "\n\n".join(parts[-1:] if goes_on else parts)
-        where = "the chat that you began for this run" if goes_on else "a new chat"
+        self.chat = "the chat that you began for this run" if goes_on else "a new chat"
         if not request.stream and self._chat:
-            where += ", keeping the first one open"
-        raise Failure(FailureKind.WAITING, f"Waiting for you: copy the prompt into {where}, and paste the reply here.")
+            self.chat += ", keeping the first one open"
+        raise Failure(FailureKind.WAITING, f"Waiting for you to copy its prompt into {self.chat}, and paste the reply.")
 
     def paste(self, text: str) -> None:
         if not isinstance(text, str) or not text.strip():

@@ -11,6 +11,7 @@ from rlm_workbench.models.tokens import estimate_tokens, prompt_tokens
 class OfflineClient:
     name: str
     endpoint = ""
+    reuses_replies = False
     limits = Limits()
     tokens_a_minute = None
 

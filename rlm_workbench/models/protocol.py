@@ -44,8 +44,10 @@ class Source(StrEnum):
 
 
 class ProgressKind(StrEnum):
+    HELD = "held"  # by the provider's limits a minute
     SENT = "sent"
     TEXT = "text"
+    BACK = "back"  # the attempt is over, and its place is about to go to another
     RETRY = "retry"
 
 
@@ -131,7 +133,7 @@ class Failure(Exception):
 
 @dataclass(frozen=True)
 class Progress:
-    """News of a request: it was `sent`, has this `text` so far, or will `retry` in `seconds` because of `text`."""
+    """News of a request. `text` is its reply so far, or why it is `held` or will `retry` in `seconds`."""
 
     kind: ProgressKind
     text: str = ""
@@ -146,6 +148,8 @@ class Client(Protocol):
     name: str
     endpoint: str
     """Where its requests go, and where that was set. Empty for a model that sends none."""
+    reuses_replies: bool
+    """Whether it reads the cache."""
 
     @property
     def limits(self) -> Limits: ...

@@ -65,7 +65,6 @@ class Recorded(OfflineClient):
             raise Failure(
                 FailureKind.UNRECORDED,
                 "The run has left the recorded path: the recording has no reply for this question, context, contract "
-                "and cells. Go on with a live model or by hand: `%rlm finish --model provider/name` or "
-                "`--model manual` (in Python, run.finish(model=...)).",
+                'and cells. Finish it with a live model, or by hand with the model "manual".',
             ) from None
         return reply_to(request, "\n".join(lines), Source.RECORDING)

@@ -1,6 +1,7 @@
 """The magics and live panels. Loading them imports nothing heavy."""
 
-from typing import TYPE_CHECKING
+import sys
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
@@ -14,3 +15,35 @@ def load(ipython: "InteractiveShell") -> None:
     ipython.configurables[:] = [one for one in ipython.configurables if type(one).__name__ != RLM.__name__]
     ipython.register_magics(RLM(ipython))
     register(ipython)
+
+
+def show_waiting_runs() -> None:
+    """In a kernel, give each run that waits for a paste its prompt and box, also one that no magic started."""
+    from IPython.core.getipython import get_ipython
+
+    shell: Any = get_ipython()
+    if not hasattr(shell, "kernel"):
+        return
+
+    def after_cell(_: object) -> None:
+        if "rlm_workbench.api" in sys.modules:
+            from rlm_workbench.api.run import live_runs
+
+            for run in live_runs():
+                if run.prompt:
+                    _stage(shell).show_prompt(run)
+
+    def in_place_of_the_snapshot(run: Any) -> None:
+        if not run.prompt:
+            raise NotImplementedError  # which has IPython display it as usual
+        _stage(shell).show(run)
+
+    shell.events.register("post_run_cell", after_cell)
+    formatter = shell.display_formatter.ipython_display_formatter
+    formatter.for_type_by_name("rlm_workbench.api.run", "Run", in_place_of_the_snapshot)
+
+
+def _stage(shell: Any) -> Any:
+    from rlm_workbench.notebook.stage import stage_of
+
+    return stage_of(shell)

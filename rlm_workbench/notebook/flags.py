@@ -33,8 +33,9 @@ COMMANDS = {
     "show": "the run's panels, here",
     "compare": "two or more runs side by side",
     "runs": "the runs kept in this folder",
-    "open": "open a run by its id or path; to continue it, name its context after that",
+    "open": "open a run by its id or path; takes options, and the context's variables if their names changed",
 }
+_TAKE_OPTIONS = ("finish", "fork", "open")
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\[.*?\]+(?=\s|$)|\S)+""")
 
 
@@ -70,9 +71,7 @@ CELL = _parser("%rlm_cell")
 CELL.add_argument(
     "--output-only", action="store_true", help="print the cell's output; show no panels, and ask for no next cell"
 )
-PARSERS = {
-    name: _parser(f"rlm {name}", options=name in ("finish", "fork"), out=name in ("fork", "open")) for name in COMMANDS
-}
+PARSERS = {name: _parser(f"rlm {name}", options=name in _TAKE_OPTIONS, out=name in _TAKE_OPTIONS) for name in COMMANDS}
 PARSERS["fork"].add_argument("--turn", type=int)
 
 

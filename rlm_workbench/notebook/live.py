@@ -11,27 +11,57 @@ import traitlets
 
 from rlm_workbench.api import Run
 from rlm_workbench.errors import Error
-from rlm_workbench.notebook import steering
+from rlm_workbench.notebook import advice, note_form, steering
 from rlm_workbench.notebook.inbox import Inbox
+from rlm_workbench.notebook.output import Output
+from rlm_workbench.printable import printable
 from rlm_workbench.views import assets
-from rlm_workbench.views.markup import cells, sendable, table, tag
+from rlm_workbench.views.markup import cells, table, tag
 from rlm_workbench.views.panels import Panels, Room
 from rlm_workbench.views.source import source_html
 from rlm_workbench.views.transcript import call_body
 
-_INTERVAL = 0.07  # the least time between updates
-_SHARE = 0.06  # of the time, at most, goes on rendering them
-_PATIENCE = 15  # seconds to wait for a browser, before a manual run gives up on a paste
+_PATIENCE = 15  # seconds to wait for panels on a page, before a manual run gives up on a paste
+_WHILE_WAITING = ("note", "strike", "variables")  # which set the run to no work, so a blocked cell can do them
+
+Reply = Callable[..., None]  # sends its keywords to the view that asked
 
 
 class Host(Protocol):
     """What panels ask of the `Stage` that shows them."""
 
+    def command(self, panels: "LivePanels", run: Run) -> str:
+        """The magic that takes the run up in any kernel."""
+
+    def share_output(self, panels: "LivePanels", even_unchanged: bool = False) -> None:
+        """Send the browser the cell's output, with the run as it is now."""
+
+    def choose(self, panels: "LivePanels") -> None:
+        """Make theirs the run that a magic means when it names none."""
+
+    def rest(self, run: Run) -> None:
+        """A button's work is done."""
+
+    def add_fork(self, panels: "LivePanels", fork: Run) -> str:
+        """Show a fork below the panels that it was made from. Returns the variable that holds it."""
+
     def dock(self, panels: "LivePanels") -> None: ...
 
-    def add_fork(self, panels: "LivePanels", fork: Run) -> str: ...
 
-    def settle(self) -> None: ...
+class _Throttle:
+    """Keeps work that repeats to a share of the time."""
+
+    def __init__(self, least_seconds: float, share: float) -> None:
+        self._least, self._share = least_seconds, share
+        self._due = self._cost = 0.0
+
+    def run(self, work: Callable[[], None]) -> None:
+        if time.monotonic() >= self._due:
+            began = time.thread_time()
+            work()
+            # One slow update, such as the first, is no reason to slow down.
+            earlier, self._cost = self._cost, time.thread_time() - began
+            self._due = time.monotonic() + max(self._least, min(self._cost, earlier) / self._share)
 
 
 class LivePanels(anywidget.AnyWidget):
@@ -49,12 +79,13 @@ class LivePanels(anywidget.AnyWidget):
         self.run = weakref.ref(run)
         self.watched = False
         self._inbox, self._stage = inbox, stage
-        self._panels = Panels(Room(notes=400))
+        self._panels = Panels(Room())  # each hello begins them afresh
         self._controls: dict[str, Any] = {}
         self._move = steering.STAY
-        self._due = self._cost = 0.0
+        self._updates, self._snapshots = _Throttle(0.07, share=0.06), _Throttle(1, share=0.015)
+        self._browser_writes = False  # whether it can write the cell's output into the notebook
+        self._unseen_since: float | None = time.monotonic()  # None while the panels are on a page
         self._waiting = False  # for a paste, in a cell that blocks
-        self._pasted = False
         self._busy = False
         inbox.handlers[link] = self._receive
         self.on_msg(lambda _, content, buffers: inbox.post(link, content))
@@ -70,86 +101,85 @@ class LivePanels(anywidget.AnyWidget):
     def drive(self, run: Run, move: steering.Move, blocks: bool = True) -> None:
         self._move, self._busy = move, True
         try:
-            move.start(run)
-            while blocks and move.waits and run.prompt and self._await_paste(run):
-                move.resume(run)
+            with self._inbox.at_work():
+                move.start(run)
+                while blocks and move.waits and run.prompt and self._await_paste(run):
+                    move.resume(run)
         finally:
             self._busy = self._waiting = False
             self.push()
 
     def _await_paste(self, run: Run) -> bool:
-        self._waiting, self._pasted, began = True, False, time.monotonic()
-        self.push()
-        while self._waiting and (self.watched or time.monotonic() - began < _PATIENCE):
+        self._waiting = True
+        while self._waiting and (self._unseen_since is None or time.monotonic() - self._unseen_since < _PATIENCE):
             time.sleep(0.03)
             self._inbox.poll()
-        return self._pasted
+            self.refresh()
+        return run.prompt is None
 
     def _watch(self) -> None:
         self._inbox.poll()
-        if time.monotonic() >= self._due or ((run := self.run()) and run.status != "running"):
-            self.push()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Keep the browser up to date with a run that is changing, without slowing the run."""
+        self._updates.run(self.push)
+        if self._browser_writes:
+            self._snapshots.run(lambda: self._stage.share_output(self))
 
     def push(self) -> None:
         """Send what has changed."""
         run = self.run()
         if run is None or not self.watched:
             return
-        began = time.thread_time()
         with run.journal.lock:
-            parts = self._panels.update(run.journal.state, run.journal.now())
+            parts = self._panels.update(run.journal.state, run.journal.now(), self._stage.command(self, run))
             controls = self._describe_controls(run)
         if controls != self._controls:
             parts["controls"] = self._controls = controls
         if parts:
             self.send({"parts": parts})
-        # One slow update, such as the first, is no reason to slow down.
-        cost, earlier = time.thread_time() - began, self._cost
-        self._cost, self._due = cost, time.monotonic() + max(_INTERVAL, min(cost, earlier) / _SHARE)
+
+    def send_output(self, output: Output) -> None:
+        if self._browser_writes and (run := self.run()):
+            is_changing = self._busy or run.status == "running" or run.journal.state.in_flight > 0
+            self.send({"output": output.for_browser() | {"changing": is_changing}})
 
     def _describe_controls(self, run: Run) -> dict[str, Any]:
-        state = run.journal.state
+        state, increase = run.journal.state, advice.budget_increase(run)
         return {
-            "offers": self._offers(run),
+            "run": run.id,
+            "offers": ["pause", "tell", *_WHILE_WAITING] if self._waiting else steering.offers(run),
             "ended": state.ended,
-            "code": sendable(state.pending.code or "") if state.pending else "",
-            "prompt": sendable(run.prompt or ""),
-            "note": steering.note_form(run),
+            "code": printable(state.pending.code or "") if state.pending else "",
+            "prompt": printable(run.prompt or ""),
+            "chat": run.chat,
+            "notes": note_form.blank_forms(run),
+            "more": increase.words if increase else "",
         }
 
-    def _offers(self, run: Run) -> list[str]:
-        return ["pause"] if self._waiting else steering.offers(run)
-
     def _receive(self, request: dict[str, Any]) -> None:
+        def reply(**content: Any) -> None:
+            self.send({"token": request.get("token"), **content})
+
         if run := self.run():
-            self._reporting(lambda: self._answer(run, request))
+            _reporting(reply, lambda: self._answer(run, request, reply))
 
-    def _reporting(self, work: Callable[[], object]) -> None:
-        try:
-            work()
-        except Error as error:
-            self.send({"message": tag("p.notice.bad", str(error)), "mistake": True})
-
-    def _answer(self, run: Run, request: dict[str, Any]) -> None:
+    def _answer(self, run: Run, request: dict[str, Any], reply: Reply) -> None:
         """Looking is answered at once, also in the middle of a run. Steering waits until the kernel is free."""
-        state, value = run.journal.state, request.get("value")
+        state, answer = run.journal.state, dict[str, Any]()
         match request["ask"]:
             case "hello":
-                if self.docked and not self.watched:
-                    self._stage.dock(self)
-                self.watched, self._panels, self._controls = True, Panels(self._panels.room), {}
-            case "source" if run.context is not None:
-                start, end = request["span"]
-                with run.journal.lock:
-                    html = source_html(state, run.context, (start, end), request["tile"], request["turn"])
-                self.send({"source": html})
+                answer["missed"] = self._busy or not self.watched
+                self._greet(run, writes=bool(request.get("writes")))
+            case "shown":
+                self._unseen_since = None
             case "source":
-                hint = "This run was opened without its context. Name it too: %rlm open ID VARIABLE"
-                self.send({"source": tag("p.empty", hint)})
+                answer["sources"] = _sources(run, request)
             case "undock":
                 self.docked = False
             case "call":
-                self.send({"call": value, "html": call_body(state.calls[request["value"]], 20_000, 20_000)})
+                answer["html"] = call_body(state.calls[request["value"]], 20_000, 20_000)
             case "calls":
                 self._panels.extra_calls[request["value"]] += 100
             case "pause" if self._waiting:
@@ -158,50 +188,73 @@ class LivePanels(anywidget.AnyWidget):
                 run.pause()
             case "paste" if self._waiting:
                 run.paste(request["value"])
-                self._waiting, self._pasted = False, True
+                self._waiting = False
             case "tell":
                 run.tell(request["value"])
+            case name if self._waiting and name in _WHILE_WAITING:
+                self._act(run, request, reply)
             case _ if self._busy or run.status == "running":
                 raise Error("The run is at work. Pause it first.")
-            case name:
+            case _:
                 self._busy = True
-                self._inbox.when_idle(lambda: self._steer(run, name, value))
+                self._inbox.when_idle(lambda: self._steer(run, request, reply))
+                return
         self.push()
+        reply(**answer)
+        if request["ask"] == "tell":
+            self._stage.share_output(self)
 
-    def _steer(self, run: Run, name: str, value: Any) -> None:
+    def _greet(self, run: Run, writes: bool) -> None:
+        if self.docked and not self.watched:
+            self._stage.dock(self)
+        self._panels, self._controls = Panels(Room(notes=400), run.context, is_live=True), {}
+        self.watched, self._browser_writes, self._unseen_since = True, writes, time.monotonic()
+        self.push()
+        if writes:
+            self._stage.share_output(self, even_unchanged=True)
+
+    def _steer(self, run: Run, request: dict[str, Any], reply: Reply) -> None:
+        if self.link not in self._inbox.handlers:  # a cell that ran meanwhile has shown the run elsewhere
+            return
+        reply()
+        self._stage.choose(self)
         try:
-            self._reporting(lambda: self._act(run, name, value))
+            _reporting(reply, lambda: self._act(run, request, reply))
         finally:
             self._busy = False
-            self.push()
-            self._stage.settle()
+            self._stage.rest(run)
 
-    def _act(self, run: Run, name: str, value: Any) -> None:
-        match name:
+    def _act(self, run: Run, request: dict[str, Any], reply: Reply) -> None:
+        value: Any = request.get("value")
+        match request["ask"]:
             case "note":
-                steering.add_note(run, value)
+                note_form.add_note(run, value)
             case "strike":
                 run.strike_note(value)
             case "variables":
                 rows = [tag("tr", cells(tag("code", key), text)) for key, text in run.variables.describe().items()]
-                self.send(
-                    {"message": table(["Variable", "Holds"], rows) if rows else "No cell has set a variable yet."}
-                )
+                reply(message=table(["Variable", "Holds"], rows) if rows else "No cell has set a variable yet.")
             case "fork":
                 fork = self._stage.add_fork(self, run.fork(turn=value))
-                self.send(
-                    {"message": tag("p.notice.info", "The fork is below, and in the variable ", tag("code", fork), ".")}
-                )
+                reply(message=tag("p.notice.info", "The fork is below, and in the variable ", tag("code", fork), "."))
             case "paste":
                 run.paste(value)
                 self.drive(run, steering.Move(self._move.resume, self._move.resume), blocks=False)
-            case _:
-                moves = {
-                    "step": steering.step(value) if value or run.pending is not None else steering.PROPOSE,
-                    "pass": steering.finish_pass(run),
-                    "finish": steering.finish(),
-                    "reject": steering.then_propose(lambda run: run.reject(value)),
-                    "skip": steering.then_propose(Run.skip_pass),
-                    "repeat": steering.then_propose(Run.repeat_pass),
-                }
-                self.drive(run, moves[name], blocks=False)
+            case button:
+                self.drive(run, steering.move_of(button, run, value), blocks=False)
+
+
+def _reporting(reply: Reply, work: Callable[[], object]) -> None:
+    try:
+        work()
+    except Error as error:
+        reply(message=tag("p.notice.bad", str(error)), mistake=True)
+
+
+def _sources(run: Run, request: dict[str, Any]) -> list[str]:
+    """The source of each span that was asked for."""
+    if run.context is None:
+        return [tag("p.empty", "This run was opened without its context. Name it too: %rlm open ID VARIABLE")]
+    with run.journal.lock:
+        state, is_tile, turn = run.journal.state, request["tile"], request["turn"]
+        return [source_html(state, run.context, (start, end), is_tile, turn) for start, end in request["spans"]]

@@ -26,7 +26,7 @@ The line names variables and options. The body is the question, and is sent as t
 Set defaults with `%config RLM.model = "..."`; `%config RLM` lists them.
 
 {options}
-As a line magic, it steers the latest run, or the one named (`%rlm step run`):
+As a line magic, it steers the latest run, or the one that a variable or an id names (`%rlm step run`):
 
 {commands}
 """
@@ -93,7 +93,7 @@ class RLM(Magics):
     def _commands(self) -> "Commands":
         from rlm_workbench.notebook.commands import Commands
 
-        return Commands(self)
+        return Commands(self.shell)
 
     @no_var_expand
     @line_cell_magic

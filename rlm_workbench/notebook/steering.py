@@ -4,10 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import yaml
-
 from rlm_workbench.api import Run
-from rlm_workbench.errors import Error
+from rlm_workbench.journal.kinds import Strategy
+from rlm_workbench.models import FailureKind
+from rlm_workbench.notebook.advice import budget_increase
+
+
+def _go_on(run: Run) -> None:
+    pending = run.journal.state.pending
+    if run.is_finishing:
+        run.finish()
+    elif pending and pending.cell:  # the reply was for a sub-call of this cell
+        run.step()
+    else:
+        run.propose()
 
 
 @dataclass(frozen=True)
@@ -15,16 +25,8 @@ class Move:
     """`start` sets the run going. `resume` takes it on from a pasted reply, and a move that `waits` blocks for each."""
 
     start: Callable[[Run], object]
-    resume: Callable[[Run], object]
+    resume: Callable[[Run], object] = _go_on
     waits: bool = False
-
-
-def _to_next_cell(run: Run) -> None:
-    pending = run.journal.state.pending
-    if pending and pending.cell:  # the reply was for a sub-call of this cell
-        run.step()
-    else:
-        run.propose()
 
 
 def then_propose(change: Callable[[Run], object]) -> Move:
@@ -33,58 +35,84 @@ def then_propose(change: Callable[[Run], object]) -> Move:
         if run.status == "paused":
             run.propose()
 
-    return Move(start, _to_next_cell)
+    return Move(start)
 
 
 def step(code: str | None = None) -> Move:
-    return Move(lambda run: run.step(code), _to_next_cell)
+    return Move(lambda run: run.step(code))
 
 
 def finish(**options: Any) -> Move:
-    return Move(lambda run: run.finish(**options), Run.finish, waits=True)
+    return Move(lambda run: run.finish(**options), waits=True)
 
 
 def finish_pass(run: Run) -> Move:
     passes = max(len(run.journal.state.passes), 1)
-    return Move(
-        Run.step_pass, lambda run: run.step_pass() if len(run.journal.state.passes) == passes else run.propose()
-    )
+
+    def go_on(run: Run) -> Run:
+        return run.step_pass() if len(run.journal.state.passes) == passes else run.propose()
+
+    return Move(go_on, go_on)
 
 
-PROPOSE = Move(Run.propose, _to_next_cell)
-STAY = Move(lambda run: None, _to_next_cell)
+def _after_own_cell(code: str, move: Move) -> Move:
+    """The move, once the user's cell has run in place of the proposed one."""
+
+    def start(run: Run) -> None:
+        ended_before = run.journal.state.ended
+        run.step(code, propose=False)
+        state = run.journal.state
+        if ended_before or not (state.ended or state.pending):  # neither its answer, nor a pause in it
+            move.start(run)
+
+    return Move(start, move.resume)
+
+
+PROPOSE = Move(Run.propose)
+STAY = Move(lambda run: None)
+
+
+def move_of(button: str, run: Run, typed: str | None) -> Move:
+    """What a button does. `typed` is the hint for Reject, and for the others a cell that stands in the Edit box."""
+    if button == "reject":
+        return then_propose(lambda run: run.reject(typed or ""))
+    if button == "step":
+        return step(typed) if typed or run.pending is not None else PROPOSE
+    increase = budget_increase(run)
+    move = {
+        "pass": finish_pass(run),
+        "finish": finish(),
+        "more": finish(budget={increase.field: increase.limit} if increase else None),
+        "manual": finish(model="manual"),
+        "skip": then_propose(Run.skip_pass),
+        "repeat": then_propose(Run.repeat_pass),
+    }[button]
+    return _after_own_cell(typed, move) if typed else move
 
 
 def offers(run: Run) -> list[str]:
     """The buttons that apply to a run as it stands."""
     state = run.journal.state
     if state.status == "running":
-        return ["pause", "tell"]
+        return ["pause", "tell"] if state.settings.strategy is Strategy.RLM else ["pause"]
     if run.context is None:
         return []
+    names = ["fork", *_ways_to_finish(run)]
+    if state.settings.strategy is not Strategy.RLM:
+        return names
+    names += ["edit", "variables"]
     if state.ended:
-        return ["edit", "variables", "fork"] + ["finish"] * (state.status == "failed")
-    names = ["edit", "tell", "note", "variables", "fork"]
-    names += [] if run.prompt else ["step", "pass", "finish"]
+        return names
+    names += ["tell", "note"]
+    names += [] if run.prompt else ["step", "pass"]
     names += ["reject"] if state.pending else []
     return names + (["skip", "repeat"] if len(state.settings.contract.get("passes") or ()) > 1 else [])
 
 
-def note_form(run: Run) -> str:
-    """YAML for the user to fill in, with the fields of the contract's first kind of note."""
-    kinds = run.journal.state.settings.contract.get("notes")
-    if not kinds:
-        return "kind: finding\ntext: "
-    kind, shape = next(iter(kinds.items()))
-    others = f"  # or {', '.join(list(kinds)[1:])}" if len(kinds) > 1 else ""
-    return "\n".join([f"kind: {kind}{others}", *(f"{field}: " for field in shape["fields"])])
-
-
-def add_note(run: Run, form: str) -> None:
-    try:
-        fields = yaml.safe_load(form)
-    except yaml.YAMLError as error:
-        raise Error(f"The note is not valid YAML. Put text that has a colon in quotes. {error}") from None
-    if not isinstance(fields, dict) or not isinstance(fields.get("kind"), str):
-        raise Error("Write the note as lines of `name: value`, beginning with its kind, as in `kind: finding`.")
-    run.add_note(**{str(name): value for name, value in fields.items() if value is not None})
+def _ways_to_finish(run: Run) -> list[str]:
+    """Plain Finish is not offered where it would stop at the same place."""
+    if run.status == "answered" or run.prompt:
+        return []
+    if budget_increase(run):
+        return ["more"]
+    return ["manual"] if run.journal.state.failure is FailureKind.UNRECORDED else ["finish"]

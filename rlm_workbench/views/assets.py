@@ -6,10 +6,10 @@ import re
 from importlib.resources import files
 from typing import Any
 
-from rlm_workbench.views.markup import sendable
+from rlm_workbench.printable import printable
 
 _VIEWING = ("dom", "heatmap", "notes", "timeline", "source", "view", "snapshot")
-_LIVE = ("dom", "heatmap", "notes", "timeline", "source", "view", "controls", "live")
+_LIVE = ("dom", "heatmap", "notes", "timeline", "source", "view", "boxes", "controls", "saving", "live")
 
 
 def _read(name: str) -> str:
@@ -32,4 +32,4 @@ def script(live: bool = False) -> str:
 
 def script_data(value: Any) -> str:
     """JSON that cannot end the script element that holds it."""
-    return sendable(json.dumps(value, separators=(",", ":"), ensure_ascii=False)).replace("<", "\\u003c")
+    return printable(json.dumps(value, separators=(",", ":"), ensure_ascii=False)).replace("<", "\\u003c")

@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rlm_workbench.context import Layout, Span, merge, shares, size, subtract
 from rlm_workbench.journal.state import Heat, State
@@ -57,16 +58,25 @@ class Heatmap:
             self.rows.append((label, len(starts)))
             self.tiles += [(start, min(start + self.per_tile, stop) - 1) for start in starts]
         self.ends = [layout.chunk_ends[last] for _, last in self.tiles]
+        self._start_over()
+
+    def _start_over(self) -> None:
         self._since = {kind: np.zeros(len(self.tiles), np.int64) for kind in KINDS}  # the first turn plus 1; 0 is never
         self._seen, self._searched = _Covered(), _Covered()
         self._seen_by_tile = np.zeros(len(self.tiles))
         self._shares_by_turn: dict[int, tuple[float, float]] = {}
+        self._seen_before: list[
+            tuple[int, int, int]
+        ] = []  # a turn that saw more of a tile, the tile, and its percentage
         self._absorbed = 0
 
     def absorb(self, state: State) -> None:
         # Citations come and go with the run's status. All other heat only grows.
         lasting = [heat for heat in state.heat if heat.kind != "cited"]
-        fresh, self._absorbed = lasting[self._absorbed :], len(lasting)
+        latest = max(self._shares_by_turn, default=0)
+        if any(heat.turn < latest for heat in lasting[self._absorbed :]):  # a reply that landed after its turn
+            self._start_over()
+        fresh, self._absorbed = sorted(lasting[self._absorbed :], key=lambda heat: heat.turn), len(lasting)
         self._since["cited"][:] = 0
         fresh += [heat for heat in state.heat if heat.kind == "cited"]
         total = max(state.started.size, 1)
@@ -75,9 +85,19 @@ class Heatmap:
             for kind, since in self._since.items():
                 if spans := _spans(heats, kind):
                     since[(since == 0) & (shares(self.ends, spans) > 0)] = turn + 1
-            self._seen_by_tile += shares(self.ends, self._seen.add(_spans(heats, "root", "sub")))
+            self._see(turn, _spans(heats, "root", "sub"))
             self._searched.add(_spans(heats, "searched"))
             self._shares_by_turn[turn] = self._seen.size / total, self._searched.size / total
+
+    def _see(self, turn: int, spans: list[Span]) -> None:
+        before = self._percentages()
+        self._seen_by_tile += shares(self.ends, self._seen.add(spans))
+        grown = np.flatnonzero((before > 0) & (self._percentages() > before)).tolist()
+        self._seen_before += [(turn, tile, int(before[tile])) for tile in grown]
+
+    def _percentages(self) -> NDArray[np.int64]:
+        seen = self._seen_by_tile * 100
+        return np.where(seen > 0, np.maximum(np.floor(seen + 1e-9), 1), 0).astype(np.int64)
 
     def grid(self) -> dict[str, Any]:
         """What never changes, for the browser to draw and name the tiles."""
@@ -104,10 +124,10 @@ class Heatmap:
 
     def heat(self) -> dict[str, Any]:
         """For each tile, the turn from which it has each kind of heat and the percentage seen; then shares by turn."""
-        seen = self._seen_by_tile * 100
         return {
             "since": {kind: since.tolist() for kind, since in self._since.items() if since.any()},
-            "seen": np.where(seen > 0, np.maximum(np.floor(seen + 1e-9), 1), 0).astype(int).tolist(),
+            "seen": self._percentages().tolist(),
+            "before": list(self._seen_before),
             "shares": [[turn, *map(wording.percent, pair)] for turn, pair in sorted(self._shares_by_turn.items())],
         }
 

@@ -7,28 +7,38 @@ from rlm_workbench.jobs import prompts
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.state import State
 from rlm_workbench.journal.turns import Turn
+from rlm_workbench.printable import printable
 from rlm_workbench.views import notes, wording
 from rlm_workbench.views.answer import answer_text
-from rlm_workbench.views.markup import markdown_parser, sendable
+from rlm_workbench.views.markup import markdown_parser
 from rlm_workbench.views.source import surroundings
 from rlm_workbench.views.transcript import remark_of
 
-_ACTIVE = re.compile(
-    r"[<$]|&(?=#?\w+;)|\](?=[(:\[])|(?<=!)\[|\\(?=[(\[])"
-)  # begins HTML, a formula, a link or an image
+_IN_SOURCE = r"<|&(?=#?\w+;)|\](?=[(:\[])|(?<=!)\["  # begins HTML, a link or an image
+# Formulas and bare addresses are looked for in the rendered text, where only an element keeps their parts apart.
+_IN_TEXT = r"\$|\\(?=[(\[]|begin|ref|eqref)|://|(?<=www)\.|(?<=\S)@(?=\w)"
+_ACTIVE = re.compile(f"{_IN_SOURCE}|(?P<in_text>{_IN_TEXT})", re.IGNORECASE)
+_LANGUAGES = ("python", "json", "yaml", "sql", "diff")  # a fence in another, such as mermaid or math, may be drawn
 _SPECIAL = re.compile(r"[\\`*|~]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]")
 
 
 def _defuse(text: str) -> str:
-    # A formula is looked for after rendering, where only an element between two dollar signs keeps them apart.
-    return _ACTIVE.sub(lambda found: "<span>&#36;</span>" if found[0] == "$" else f"&#{ord(found[0])};", text)
+    def replace(found: re.Match[str]) -> str:
+        entity = f"&#{ord(found[0][0])};{found[0][1:]}"
+        return f"<span>{entity}</span>" if found["in_text"] else entity
+
+    return _ACTIVE.sub(replace, text)
+
+
+def _as_typed(character: str) -> str:
+    return f"<span>&#{ord(character)};</span>" if character in "\\$" else f"&#{ord(character)};"
 
 
 def literal(text: str) -> str:
     """Text on one line that any renderer shows as typed."""
     pieces = re.split(f"({_SPECIAL.pattern})", " ".join(text.split()))
     return "".join(
-        f"&#{ord(piece)};" if index % 2 and piece == "\\" else f"\\{piece}" if index % 2 else _defuse(piece)
+        _as_typed(piece) if index % 2 and piece == "\\" else f"\\{piece}" if index % 2 else _defuse(piece)
         for index, piece in enumerate(pieces)
     )
 
@@ -46,7 +56,7 @@ def inert(markdown: str) -> str:
     ]
     for token in reversed(markdown_parser().parse(markdown)):
         if token.type in ("fence", "code_block") and token.map:
-            language = token.info.strip() if token.info.strip().isalnum() else "text"
+            language = token.info.strip() if token.info.strip() in _LANGUAGES else "text"
             lines[token.map[0] : token.map[1]] = ["", fenced(token.content, language), ""]
     return "\n".join(lines)
 
@@ -56,20 +66,21 @@ def _inert_piece(index: int, piece: str) -> str:
     if index % 2:
         return f"<code>{literal(piece[1:-1])}</code>" if _ACTIVE.search(piece) else piece
     parts = re.split(r"\\([\\<$&\[\]()])", piece)  # a backslash before an active character only says "as typed"
-    return "".join(f"&#{ord(part)};" if odd % 2 and part != "$" else _defuse(part) for odd, part in enumerate(parts))
+    return "".join(_as_typed(part) if odd % 2 else _defuse(part) for odd, part in enumerate(parts))
 
 
 def to_markdown(state: State, context: Context | None) -> str:
     blocks = [*opening(state), *conclusion(state, context)]
     for kind, of_kind in notes.by_kind(state.kept_notes).items():
-        blocks += [f"## Notes: {literal(notes.title(kind))}", *(_note(state, note) for note in of_kind)]
+        blocks += [f"## Notes: {literal(notes.title(kind))}", *(note_text(state, note) for note in of_kind)]
     blocks += ["## Turns"] if state.turns else []
     for turn in state.turns:
         blocks += [*turn_opening(turn), *([fenced(turn.code, "python")] if turn.code else [])]
         blocks += [literal(wording.wave(plan)) for plan in state.plans if plan.turn == turn.number]
         blocks += [fenced(text) for text in ((turn.ran.output, turn.ran.error) if turn.ran else ()) if text]
         blocks += [f"**Turned back:** {literal(refusal.message)}" for refusal in turn.refusals]
-    return sendable("\n\n".join(blocks)) + "\n"
+    blocks += [f"**{wording.unread(state)}:** {literal(text)}" for text in state.told]
+    return printable("\n\n".join(blocks)) + "\n"
 
 
 def opening(state: State) -> list[str]:
@@ -87,8 +98,11 @@ def conclusion(state: State, context: Context | None) -> list[str]:
     submitted = state.answer
     if submitted is None:
         return []
-    blocks = ["## Answer" if state.status == "answered" else "## Partial answer", inert(answer_text(submitted))]
-    blocks += [f"**Gaps:** {literal(wording.gaps(submitted))}"] if submitted.gaps else []
+    heading = "## Answer" if state.status == "answered" else "## Partial answer"
+    if wording.is_users_answer(state):
+        heading += f", {wording.USERS_ANSWER}"
+    blocks = [heading, inert(answer_text(submitted))]
+    blocks += [f"**Gaps:** {literal(wording.gaps(state))}"] if submitted.gaps else []
     blocks += [f"**Confidence:** {literal(submitted.confidence)}"] if submitted.confidence else []
     blocks += [f"**Open question:** {literal(question)}" for question in submitted.open_questions]
     blocks += ["## Evidence"] if submitted.citations else []
@@ -116,7 +130,7 @@ def _citation(cited: ev.Citation) -> str:
     return literal(f"{claim}{quote}{cited.ref} ({wording.checks(cited)})")
 
 
-def _note(state: State, note: ev.NoteAdded) -> str:
+def note_text(state: State, note: ev.NoteAdded) -> str:
     lines = [f"- Turn {note.turn}, {literal(notes.pass_of(state, note))}{', your note' if note.by == 'user' else ''}"]
     for name in notes.field_names(note):
         values = [_citation(cited) for cited in note.evidence.get(name, [])] or [

@@ -2,18 +2,19 @@
 
 import functools
 import html
-import re
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from markdown_it import MarkdownIt
 
 from rlm_workbench.context import Span
+from rlm_workbench.printable import printable
 
 # An untrusted notebook keeps only inline styles, so these few give it its look. The greys suit any theme.
 UNSHOWN = "display:none"  # until the style sheet says otherwise
 FRAME = "border:1px solid rgba(128,128,128,0.35);border-radius:4px;margin:8px 0 0;padding:6px 10px"
 TONES = {"good": "#1a9160", "warn": "#cf8400", "bad": "#e03e36"}
+_LINK = "\ufdd0"  # a noncharacter, which Unicode keeps for such a use
 
 
 class Html(str):
@@ -21,11 +22,6 @@ class Html(str):
 
 
 Content: TypeAlias = "str | int | Iterable[Content] | None"
-
-
-def sendable(text: str) -> str:
-    """Lone surrogates cannot be written as UTF-8, so they would stop a notebook from being saved."""
-    return text if text.isascii() else text.encode("utf-8", "replace").decode("utf-8")
 
 
 def join(*contents: Content) -> Html:
@@ -37,7 +33,7 @@ def join(*contents: Content) -> Html:
         elif content is None or content is False:
             continue
         elif isinstance(content, str | int):
-            pieces.append(html.escape(sendable(str(content)), quote=False))
+            pieces.append(html.escape(printable(str(content)), quote=False))
         else:
             pieces.append(join(*content))
     return Html("".join(pieces))
@@ -51,7 +47,7 @@ def tag(selector: str, *contents: Content, **attributes: str | int | bool | None
         if value is True:
             opening += f" {key}"
         elif value is not None and value is not False:
-            opening += f' {key.replace("_", "-")}="{html.escape(sendable(str(value)))}"'
+            opening += f' {key.replace("_", "-")}="{html.escape(printable(str(value)))}"'
     return Html(f"<{opening}>{join(*contents)}</{name}>")
 
 
@@ -85,9 +81,9 @@ def span_list(spans: Iterable[Span]) -> str | None:
     return ",".join(f"{start}-{end}" for start, end in spans) or None
 
 
-def place(ref: str, span: Span | None) -> Html:
-    """A ref. With a span, the panels make it open the source."""
-    return tag("code.ref", ref, data_spans=span_list([span] if span else []))
+def place(ref: str, spans: list[Span]) -> Html:
+    """A ref. With spans, the panels make it open the source."""
+    return tag("code.ref", ref, data_spans=span_list(spans))
 
 
 def clip(text: str, limit: int) -> str:
@@ -109,23 +105,39 @@ def markdown_parser() -> MarkdownIt:
     return parser.disable(["image", "link", "autolink", "reference", "entity"])
 
 
-def prose(text: str, refs: Mapping[str, Span] | None = None) -> Html:
-    """Render a model's Markdown. Any of `refs` that it mentions opens the source."""
-    return Html(_prose_parser().render(sendable(text), {"refs": refs or {}}))
+class Link(NamedTuple):
+    """A stretch of a text that opens the source."""
+
+    start: int
+    end: int
+    ref: str
+    spans: list[Span]
+
+
+def prose(text: str, links: Sequence[Link] = ()) -> Html:
+    """Render a model's Markdown. The `links`, in order, are taken out meanwhile, lest a ref be read as markup."""
+    pieces, reached = [], 0
+    for number, link in enumerate(links):
+        pieces += [text[reached : link.start].replace(_LINK, ""), f"{_LINK}{number}{_LINK}"]
+        reached = link.end
+    pieces.append(text[reached:].replace(_LINK, ""))
+    return Html(_prose_parser().render(printable("".join(pieces)), {"links": links}))
 
 
 @functools.cache
 def _prose_parser() -> MarkdownIt:
     def text(_: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-        content = tokens[index].content
-        named = sorted((ref for ref in env["refs"] if ref in content), key=len, reverse=True) if ":" in content else []
-        pieces = re.split(f"({'|'.join(map(re.escape, named))})(?![\\w-])", content) if named else [content]
-        linked = join(place(piece, env["refs"][piece]) if odd % 2 else piece for odd, piece in enumerate(pieces))
-        return tag("code", linked) if tokens[index].type == "code_inline" and content not in named else linked
+        token, pieces = tokens[index], []
+        for position, piece in enumerate(token.content.split(_LINK)):
+            link = env["links"][int(piece)] if position % 2 else None
+            pieces.append(place(link.ref, link.spans) if link else piece)
+        if token.block:
+            return tag("pre", tag("code", pieces))
+        return tag("code", pieces) if token.type == "code_inline" else join(pieces)
 
     parser = markdown_parser()
-    parser.add_render_rule("text", text)
-    parser.add_render_rule("code_inline", text)
+    for kind in ("text", "code_inline", "code_block", "fence"):
+        parser.add_render_rule(kind, text)
     return parser
 
 
@@ -137,7 +149,7 @@ def highlight(code: str) -> Html:
     classes = {token.Keyword: "k", token.Operator.Word: "k", token.String: "s", token.Number: "n", token.Comment: "c"}
     runs: list[list[str]] = []
     for _, kind, text in PythonLexer().get_tokens_unprocessed(code):
-        name = next((name for family, name in classes.items() if token.is_token_subtype(kind, family)), "")
+        name = next((name for family, name in classes.items() if kind in family), "")
         if runs and runs[-1][0] == name:
             runs[-1][1] += text
         else:

@@ -1,5 +1,6 @@
 """A run as a notebook. Each cell of the run is a %%rlm_cell, so it runs again in a sandbox and never in the kernel."""
 
+import math
 from typing import Any
 
 from nbformat import NotebookNode, v4
@@ -9,8 +10,9 @@ from rlm_workbench.contracts import Contract
 from rlm_workbench.journal.budget import Budget
 from rlm_workbench.journal.state import State
 from rlm_workbench.journal.turns import Turn
+from rlm_workbench.printable import printable
 from rlm_workbench.views import markdown
-from rlm_workbench.views.markup import one_line, sendable
+from rlm_workbench.views.markup import one_line
 
 _SUB_CALLS = " Their sub-calls go to your default model (`%config RLM`), or come from this folder's reply cache."
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -25,8 +27,12 @@ def to_notebook(state: State, context: Context | None = None) -> NotebookNode:
         if answered
     }
     cells = [_text(*markdown.opening(state)), *_setup(state, names, questions[0])]
+    cells += _users_notes(state, 0)
     for turn in state.turns:
+        began, ended = (turn.cell.at, turn.ran.at) if turn.cell and turn.ran else (math.inf, math.inf)
+        cells += _users_notes(state, turn.number, until=began)
         cells += _turn(turn)
+        cells += _users_notes(state, turn.number, since=ended)
         if turn.number in follow_ups:
             cells.append(_code(f"run = run.follow_up({follow_ups[turn.number]!r})"))
     if conclusion := markdown.conclusion(state, context):
@@ -72,15 +78,27 @@ def _turn(turn: Turn) -> list[NotebookNode]:
         return [_text(*opening, *stopped, *([markdown.fenced(turn.code, "python")] if turn.code else []))]
     cell = _code(f"%%rlm_cell run --output-only\n{turn.code}")
     streams = {"stdout": ran.output, "stderr": ran.error}
-    cell.outputs = [v4.new_output("stream", name=name, text=sendable(text)) for name, text in streams.items() if text]
+    cell.outputs = [v4.new_output("stream", name=name, text=printable(text)) for name, text in streams.items() if text]
     return [_text(*opening), cell]
 
 
+def _users_notes(state: State, turn: int, since: float = 0, until: float = math.inf) -> list[NotebookNode]:
+    """Cells that add and strike the notes that the user did at this turn, between two times and so outside its cell."""
+    cells = []
+    for note in state.notes.values():
+        if note.by == "user" and note.turn == turn and since <= note.at <= until:
+            cells += [_text(markdown.note_text(state, note)), _code(f"run.add_note({note.kind!r}, **{note.fields!r})")]
+    for struck, at_turn in state.struck.values():
+        if struck.by == "user" and at_turn == turn and since <= struck.at <= until:
+            cells.append(_code(f"run.strike_note({struck.id})"))
+    return cells
+
+
 def _text(*blocks: str) -> NotebookNode:
-    cell: NotebookNode = v4.new_markdown_cell(sendable("\n\n".join(blocks)))
+    cell: NotebookNode = v4.new_markdown_cell(printable("\n\n".join(blocks)))
     return cell
 
 
 def _code(source: str) -> NotebookNode:
-    cell: NotebookNode = v4.new_code_cell(sendable(source))
+    cell: NotebookNode = v4.new_code_cell(printable(source))
     return cell

@@ -1,7 +1,10 @@
 """The notes panel: notes by kind, with the claim map and the contradiction log as tables."""
 
+import json
 from bisect import bisect_right
+from collections import Counter
 
+from rlm_workbench.context import Span, merge, subtract
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.state import State
 from rlm_workbench.views import wording
@@ -46,10 +49,11 @@ def notes_html(state: State, limit: int) -> Html:
     if not kinds:
         return tag("p.empty", "No notes." if state.ended else "No notes yet.")
     each = limit if len(state.notes) <= limit else max(limit // len(kinds), 1)
-    return join(_kind(state, kind, notes[-each:], len(notes)) for kind, notes in list(kinds.items())[:limit])
+    return join(_kind(state, kind, notes, each) for kind, notes in list(kinds.items())[:limit])
 
 
-def _kind(state: State, kind: str, notes: list[ev.NoteAdded], total: int) -> Html:
+def _kind(state: State, kind: str, all_notes: list[ev.NoteAdded], limit: int) -> Html:
+    notes, total = all_notes[-limit:], len(all_notes)
     if kind in _TABLES:
         names = list(dict.fromkeys(name for note in notes for name in field_names(note)))
         rows = (
@@ -70,6 +74,7 @@ def _kind(state: State, kind: str, notes: list[ev.NoteAdded], total: int) -> Htm
         more(total - len(notes), "in run.notes"),
         body,
         data_kind=kind,
+        data_counts=json.dumps(Counter(note.turn for note in all_notes)),
     )
 
 
@@ -79,8 +84,15 @@ def _note(element: str, state: State, note: ev.NoteAdded, content: Html) -> Html
         content,
         data_turn=note.turn,
         data_pass=pass_of(state, note),
-        data_spans=span_list(note.spans[:20]),
+        data_struck=state.struck[note.id].turn if note.id in state.struck else None,
+        data_spans=span_list(_evidence(note)[:20]),
     )
+
+
+def _evidence(note: ev.NoteAdded) -> list[Span]:
+    """Each quote in the order of its field, and then any other place that the note names."""
+    quoted = [one.span for cited in note.evidence.values() for one in cited if one.verified and one.span]
+    return list(dict.fromkeys(quoted + [span for span in note.spans if subtract([span], merge(quoted))]))
 
 
 def _origin(state: State, note: ev.NoteAdded) -> Html:
@@ -105,5 +117,7 @@ def _fields(note: ev.NoteAdded) -> Html:
 def _field(note: ev.NoteAdded, name: str) -> Html:
     if cited := note.evidence.get(name):
         cited = sorted(cited, key=lambda one: one.verified)
-        return join((citation(one, 300) for one in cited[:_QUOTES]), more(len(cited) - _QUOTES, "in run.notes"))
+        return join(
+            (citation(one, 300, label(name)) for one in cited[:_QUOTES]), more(len(cited) - _QUOTES, "in run.notes")
+        )
     return join(name in field_names(note) and clip(wording.value_text(note.fields[name]), 800))

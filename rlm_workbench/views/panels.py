@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
+from rlm_workbench.context import Context
 from rlm_workbench.journal.state import State
 from rlm_workbench.views import summary, transcript, wording
 from rlm_workbench.views.heatmap import Heatmap
@@ -30,16 +31,16 @@ class Room:
 class Panels:
     """Follows one run. `parts` maps a name to HTML or, for "grid" and "heat", to the heatmap's data."""
 
-    def __init__(self, room: Room) -> None:
-        self.room = room
+    def __init__(self, room: Room, context: Context | None = None, is_live: bool = False) -> None:
+        self.room, self._context, self._is_live = room, context, is_live
         self.parts: dict[str, Any] = {}
         self.heatmap: Heatmap | None = None
         self.extra_calls: Counter[int] = Counter()  # by turn: sub-calls asked for beyond the room
         self._traffic = Traffic()
         self._versions: dict[str, Hashable] = {}
 
-    def update(self, state: State, now: float) -> dict[str, Any]:
-        """Bring `parts` up to date, and return those that changed."""
+    def update(self, state: State, now: float, command: str = "") -> dict[str, Any]:
+        """Bring `parts` up to date, and return those that changed. `command` is the magic that takes the run up."""
         changed: dict[str, Any] = {}
         room = self.room
 
@@ -52,13 +53,14 @@ class Panels:
         traffic = self._traffic
         traffic.absorb(state)
         standing = state.status, state.reason, len(state.submissions), len(state.turns), id(state.settings)
-        part("head", standing, summary.head, state)
-        part("answer", standing, summary.outcome, state, room.citations, room.characters * 20)
+        part("head", standing, summary.head, state, self._is_live)
+        part("answer", standing, summary.outcome, state, room.citations, room.characters * 20, self._context)
+        part("way", (standing, command), join, summary.way_on(state, command))
         for turn in state.turns:
             # Only the last turn is still at work.
             version = (now, standing, turn.is_open) if turn is state.turns[-1] else None
             rows = room.calls + self.extra_calls[turn.number]
-            arguments = state, turn, traffic, rows, room.characters
+            arguments = state, turn, traffic, rows, room.characters, now
             part(
                 f"turn{turn.number}",
                 (version, rows, traffic.turns[turn.number].ended),
@@ -66,9 +68,9 @@ class Panels:
                 *arguments,
             )
         asking = [call for call in traffic.turns[len(state.turns) + 1].roots if call.ended is None]
-        part("tail", object(), transcript.tail_html, state, asking[-1] if asking else None)
+        part("tail", object(), transcript.tail_html, state, asking[-1] if asking else None, now)
         part("notes", (len(state.notes), len(state.struck), state.ended), notes_html, state, room.notes)
-        part("timeline", (now, standing), timeline_html, state, traffic, now)
+        part("timeline", (now, standing, state.in_flight), timeline_html, state, traffic, now)
         if state.layout and state.layout.chunk_ends:
             self.heatmap = self.heatmap or Heatmap(state.layout)
             part("grid", None, self.heatmap.grid)
@@ -100,6 +102,7 @@ class Panels:
             "div.rlm",
             slot("head"),
             slot("answer"),
+            slot("way"),
             panel("timeline", "Pass timeline", slot("timeline")),
             tag(
                 "div.columns",

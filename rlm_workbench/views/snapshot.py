@@ -2,27 +2,30 @@
 
 from rlm_workbench.context import Context, Span
 from rlm_workbench.journal.state import State
-from rlm_workbench.models import redact
+from rlm_workbench.models import FailureKind, redact
+from rlm_workbench.printable import printable
 from rlm_workbench.views import assets, wording
 from rlm_workbench.views.answer import answer_text
-from rlm_workbench.views.markup import Html, clip, one_line, sendable, tag
+from rlm_workbench.views.markup import Html, clip, one_line, tag
 from rlm_workbench.views.panels import Panels, Room
 from rlm_workbench.views.source import passages
 
 _LARGEST = 800_000  # bytes; a notebook's JSON adds about a tenth
 
 
-def snapshot_html(state: State, context: Context | None, link: str = "") -> str:
+def snapshot_html(state: State, context: Context | None, link: str = "", command: str = "") -> str:
     """Shows less of each part until it fits. With `link`, it gives way to those live panels while they last."""
     room = Room()
-    while len((page := panels_html(state, context, room, link)).encode("utf-8")) > _LARGEST and room.characters > 50:
+    while True:
+        page = panels_html(state, context, room, link, command)
+        if len(page.encode("utf-8")) <= _LARGEST or room.characters <= 50:
+            return redact(page)
         room = room.halved()
-    return redact(page)
 
 
-def panels_html(state: State, context: Context | None, room: Room, link: str = "") -> Html:
-    panels = Panels(room)
-    panels.update(state, state.clock)
+def panels_html(state: State, context: Context | None, room: Room, link: str = "", command: str = "") -> Html:
+    panels = Panels(room, context)
+    panels.update(state, state.clock, command)
     cited = [(ref, span) for span, ref in cited_spans(state).items()][: room.citations]
     data = {
         "grid": panels.parts.get("grid"),
@@ -54,9 +57,12 @@ def snapshot_text(state: State) -> str:
         f"{wording.STATUS[state.status]}: {wording.work_done(state)}{recorded}",
     ]
     lines += [state.reason] if state.reason else []
+    if state.failure is FailureKind.WAITING:
+        lines.append("In Python, run.prompt is the text to copy, and run.paste(reply) takes the reply.")
     if submitted := state.answer:
         lines += ["", clip(answer_text(submitted), 20_000), ""]
-        lines += [f"Gaps: {clip(wording.gaps(submitted), 2_000)}"] if submitted.gaps else []
+        lines += [f"This answer was {wording.USERS_ANSWER}."] if wording.is_users_answer(state) else []
+        lines += [f"Gaps: {clip(wording.gaps(state), 2_000)}"] if submitted.gaps else []
         lines += [f"Confidence: {submitted.confidence}"] if submitted.confidence else []
         lines += [f"Open question: {question}" for question in submitted.open_questions]
         for number, one in enumerate(submitted.citations[:50], 1):
@@ -73,4 +79,4 @@ def snapshot_text(state: State) -> str:
     lines.append(wording.coverage(state))
     if skipped := state.started.skipped:
         lines.append(f"{len(skipped):,} skipped: {one_line(', '.join(name for name, _ in skipped), 300)}")
-    return sendable("\n".join(lines))
+    return printable("\n".join(lines))

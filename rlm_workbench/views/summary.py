@@ -1,17 +1,20 @@
 """The top of the panels: the question, how the run stands, and the answer with its evidence."""
 
+from rlm_workbench.context import Context
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.state import State
 from rlm_workbench.views import wording
 from rlm_workbench.views.answer import answer_text
-from rlm_workbench.views.markup import FRAME, TONES, Html, badge, clip, join, one_line, place, prose, tag
+from rlm_workbench.views.links import find_links
+from rlm_workbench.views.markup import FRAME, TONES, Html, badge, clip, join, one_line, place, prose, span_list, tag
 
 _TONES = {"answered": "good", "partial": "warn", "failed": "bad", "running": "busy", "paused": ""}
 _OPEN_CITATIONS = 5
 
 
-def head(state: State) -> Html:
+def head(state: State, is_live: bool = False) -> Html:
     facts = wording.setup(state)
+    status = "Unfinished" if state.status == "running" and not is_live else wording.STATUS[state.status]
     if state.parent_id and not state.earlier:
         facts.append(f"forked after turn {state.inherited_turns}")
     if state.earlier:
@@ -20,7 +23,7 @@ def head(state: State) -> Html:
         tag(
             "div.title",
             tag("b.question", clip(state.question, 2_000)),
-            badge(wording.STATUS[state.status], f"status.{_TONES[state.status]}"),
+            badge(status, f"status.{_TONES[state.status]}"),
         ),
         tag(
             "div.facts",
@@ -48,15 +51,18 @@ def more(number: int, where: str) -> Html | None:
     return tag("p.quiet", f"{number:,} more {where}.") if number > 0 else None
 
 
-def citation(cited: ev.Citation, room: int = 600) -> Html:
-    """One piece of evidence. That its quote exists and that it supports the claim are two separate marks."""
-    supports = cited.verdict == "supported"
+def citation(cited: ev.Citation, room: int = 600, role: str | None = None) -> Html:
+    """One piece of evidence. That its quote exists and that it supports the claim are two separate marks.
+
+    `role` heads its passage where a note opens several.
+    """
+    supports, spans = cited.verdict == "supported", [cited.span] if cited.span else []
     return tag(
         "div.citation",
         cited.claim and tag("div.claim", clip(cited.claim, room)),
         cited.quote and tag("q" if cited.verified else "q.unverified", clip(cited.quote, room)),
         " ",
-        place(clip(cited.ref, 200), cited.span),
+        place(clip(cited.ref, 200), spans),
         badge(f"{'✓' if cited.verified else '✗'} {wording.quote_check(cited)}", "good" if cited.verified else "bad"),
         cited.verdict
         and badge(
@@ -65,34 +71,51 @@ def citation(cited: ev.Citation, room: int = 600) -> Html:
         (not cited.verified or bool(cited.verdict and not supports))
         and cited.problem
         and tag("span.quiet", clip(cited.problem, room)),
+        data_quote=span_list(spans),
+        data_role=role,
     )
 
 
-def outcome(state: State, citations: int, characters: int) -> Html:
+def way_on(state: State, command: str) -> Html | None:
+    """The magic that takes the run up again. Live panels hide it while their buttons do the same."""
+    if not command or state.status == "answered":
+        return None
+    if state.status == "running":
+        lead = "The run was at work when this was shown. To get it back as it is now, and go on: "
+    else:
+        lead = "To go on, also after a restart: "
+    return tag(f"p.way-on.{'' if state.ended else 'unless-live'}", lead, tag("code", command))
+
+
+def outcome(state: State, citations: int, characters: int, context: Context | None = None) -> Html:
     """Why the run stopped, and its answer."""
     reason = state.reason and tag(f"p.notice.{_TONES[state.status]}", clip(state.reason, 2_000))
-    return join(reason, _answer(state, citations, characters))
+    return join(reason, _answer(state, citations, characters, context))
 
 
-def _answer(state: State, citations: int, characters: int) -> Html:
+def _answer(state: State, citations: int, characters: int, context: Context | None) -> Html:
     """Unverified and disputed citations come first, so that no limit hides them."""
     submitted = state.answer
     if submitted is None:
         return Html()
     cited = sorted(submitted.citations, key=lambda one: one.verified and one.verdict in (None, "supported"))
     shown = [tag("li", citation(one)) for one in cited[:citations]]
-    refs = {one.ref: one.span for one in cited[:citations] if one.span}
+    text = clip(answer_text(submitted), characters)
     unverified = sum(not one.verified for one in cited)
     unchecked = any(one.verified for one in cited) and not any(one.verdict for one in cited)
     return tag(
         f"div.answer.{_TONES[state.status]}",
-        tag("h4", "Answer" if state.status == "answered" else "Partial answer: do not take it for a result"),
-        tag("div.prose", prose(clip(answer_text(submitted), characters), refs)),
+        tag(
+            "h4",
+            "Answer" if state.status == "answered" else "Partial answer: do not take it for a result",
+            wording.is_users_answer(state) and badge(wording.USERS_ANSWER, "info"),
+        ),
+        tag("div.prose", prose(text, find_links(text, submitted.citations, context))),
         tag(
             "ul.unmet",
             (tag("li", unmet) for unmet in submitted.unmet if unmet.lower().rstrip(".") not in state.reason.lower()),
         ),
-        submitted.gaps and tag("p.notice.warn", tag("b", "Gaps: "), clip(wording.gaps(submitted), 2_000)),
+        submitted.gaps and tag("p.notice.warn", tag("b", "Gaps: "), clip(wording.gaps(state), 2_000)),
         submitted.confidence and tag("p", tag("b", "Confidence: "), clip(submitted.confidence, 600)),
         bool(submitted.open_questions)
         and join(

@@ -29,7 +29,7 @@ def passes(state: State) -> pd.DataFrame:
     rows, sub_calls, kept = [], state.sub_calls, state.kept_notes
     for each, following in zip(state.passes, [*state.passes[1:], None], strict=True):
         numbers = {turn.number for turn in state.turns if turn.in_pass is each}
-        calls = sum(call.turn in numbers for call in sub_calls)
+        calls = sum(call.in_pass == each.number for call in sub_calls)
         notes = sum(note.turn in numbers for note in kept)
         rows.append(
             (each.name, each.first_turn, len(numbers), calls, notes, following.started.handoff if following else "")

@@ -1,21 +1,18 @@
 """The pass timeline: passes, turns and sub-calls over time, and spend against the budget."""
 
-import itertools
-import json
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rlm_workbench.journal.budget import Spend
 from rlm_workbench.journal.calls import Call
 from rlm_workbench.journal.state import State
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import UNSHOWN, Html, join, tag
+from rlm_workbench.views.meters import meters_html
 from rlm_workbench.views.traffic import Traffic
 
 _COLUMNS, _HEIGHT = 160, 30
-_METERS = ("Turns", "Sub-calls", "Tokens", "Spend", "Time")
 _MARKS = {"cached": "cache hit", "retry": "retry", "failed": "failed"}
 
 
@@ -96,7 +93,7 @@ def timeline_html(state: State, traffic: Traffic, now: float) -> Html:
             data_ends=",".join(f"{end / axis * 100:.1f}" for end in ends),
         ),
         tag("ul.plain", _plain(state, pass_ends, traffic)),
-        _meters(state, traffic, ends, now),
+        meters_html(state, traffic, ends, now),
     )
 
 
@@ -129,7 +126,7 @@ def _areas(traffic: Traffic, marks: dict[str, list[float]], now: float, axis: fl
     sent, began, ends = np.array(traffic.times).reshape(-1, 3).T
     sent = np.append(sent, [call.sent.at for call in unended])
     began = np.append(began, [now if call.began is None else call.began for call in unended])
-    ends = np.append(ends, [now] * len(unended))
+    ends = np.append(ends, [now if call.landed is None else call.landed for call in unended])
     if len(sent):
         everything, flying = busy(sent, ends), busy(began, ends)
         top, peak = max(int(everything.max()), 1), int(flying.max())
@@ -143,51 +140,9 @@ def _areas(traffic: Traffic, marks: dict[str, list[float]], now: float, axis: fl
 def _plain(state: State, ends: list[float], traffic: Traffic) -> list[Html]:
     rows = []
     for one, end in zip(state.passes, ends, strict=False):
-        turns = {turn.number for turn in state.turns if turn.in_pass is one}
-        calls = sum(len(traffic.turns[number].subs) for number in turns)
-        work = f"{wording.count(len(turns), 'turn')}, {wording.count(calls, 'sub-call')}"
+        turns = sum(turn.in_pass is one for turn in state.turns)
+        work = f"{wording.count(turns, 'turn')}, {wording.count(traffic.by_pass[one.number], 'sub-call')}"
         seconds = max(end - one.started.at, 0)
         length = tag("span", "▬" * math.ceil(24 * seconds / max(ends[-1], 0.001)), style="color:#2479d4")
         rows.append(tag("li", tag("b", one.name), f": {work}, {wording.duration(seconds)} ", length))
     return rows
-
-
-def _meters(state: State, traffic: Traffic, turn_ends: list[float], now: float) -> Html:
-    """What counts against the budget, reservations for requests in flight included; and the same after each turn."""
-    spends = itertools.accumulate(traffic.turns[turn.number].spend for turn in state.turns)
-    then = [_readings(state, traffic.priced, spend, end) for spend, end in zip(spends, turn_ends, strict=False)]
-    latest = _readings(state, traffic.priced, state.spend, now)
-    meters = (
-        tag(
-            "span.meter",
-            tag("span.quiet", f"{name} "),
-            tag("span", text),
-            tag("samp", " | " * (name != _METERS[-1])),
-            tag("span.gauge", tag("i.warn" if share >= 90 else "i", style=f"width:{share}%")),
-        )
-        for name, (text, share) in zip(_METERS, latest, strict=True)
-    )
-    return tag("div.meters", meters, data_readings=json.dumps([latest, *then], separators=(",", ":")))
-
-
-def _readings(state: State, priced: bool, spend: Spend, at: float) -> list[tuple[str, int]]:
-    """For each meter, its text and the percentage of its limit."""
-    budget, is_assumed = state.settings.budget, bool(state.settings.unpriced) and not priced
-    amounts = [
-        (spend.turns, budget.turns, "{:,}".format),
-        (spend.calls, budget.calls, "{:,}".format),
-        (spend.tokens, budget.tokens, wording.compact),
-        (round(spend.dollars, 8) if priced or is_assumed else None, budget.dollars, wording.dollars),
-        (max(at - state.inherited_seconds, 0), budget.seconds, wording.duration),
-    ]
-    readings = [
-        (
-            "unknown" if used is None else show(used) + ("" if limit is None else f" of {show(limit)}"),
-            round(100 * min(used / limit, 1)) if used and limit else 0,
-        )
-        for used, limit, show in amounts
-    ]
-    if is_assumed:
-        text, share = readings[_METERS.index("Spend")]
-        readings[_METERS.index("Spend")] = f"{text}, assumed", share
-    return readings

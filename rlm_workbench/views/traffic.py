@@ -2,7 +2,7 @@
 
 import itertools
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from rlm_workbench.journal.budget import Spend
@@ -17,6 +17,7 @@ class TurnCalls:
     subs: list[Call] = field(default_factory=list)
     children: dict[str, None] = field(default_factory=dict)  # an ordered set
     spend: Spend = field(default_factory=Spend)  # of the calls that have ended
+    reused: float = 0.0  # the dollars of that which went on replies from the cache
     # Of the sub-calls that have ended:
     ended: int = 0
     cached: int = 0
@@ -32,6 +33,7 @@ class Traffic:
         self.times = array("d")  # for each sub-call that has ended: when it was sent, began and ended
         self.cache_hits: list[float] = []
         self.failures: list[float] = []
+        self.by_pass: Counter[int] = Counter()  # sub-calls
         self.priced = True
         self._retried: list[Call] = []
         self._known = 0
@@ -44,6 +46,7 @@ class Traffic:
         for call in itertools.islice(state.calls.values(), self._known, None):
             turn = self.turns[call.turn]
             (turn.roots if call.is_turn else turn.subs).append(call)
+            self.by_pass[call.in_pass] += not call.is_turn
             if call.sent.child:
                 turn.children[call.sent.child] = None
             self.open.append(call)
@@ -57,6 +60,7 @@ class Traffic:
         assert ended is not None
         if not call.inherited:
             turn.spend += call.spend
+            turn.reused += call.spend.dollars if ended.source == "cache" else 0
         if call.retries:
             self._retried.append(call)
         if ended.source == "cache":
@@ -67,7 +71,8 @@ class Traffic:
         if failed:
             self.failures.append(ended.at)
         if not call.is_turn:
-            self.times.extend((call.sent.at, ended.at if call.began is None else call.began, ended.at))
+            landed = ended.at if call.landed is None else call.landed
+            self.times.extend((call.sent.at, landed if call.began is None else call.began, landed))
             turn.ended += 1
             turn.cached += ended.source == "cache"
             if failed:

@@ -35,7 +35,7 @@ def remark_of(turn: Turn) -> str:
     return (_FENCE.split(reply.partition(code)[0], maxsplit=1)[0] if code else reply).strip()
 
 
-def turn_html(state: State, turn: Turn, traffic: Traffic, call_rows: int, characters: int) -> Html:
+def turn_html(state: State, turn: Turn, traffic: Traffic, call_rows: int, characters: int, now: float) -> Html:
     proposed, ran, said = turn.proposed, turn.ran, remark_of(turn)
     sources = {call.ended.source for call in traffic.turns[turn.number].roots if call.ended and call.delivered}
     replaced = proposed.code if proposed and turn.cell and proposed.code != turn.cell.code else None
@@ -72,6 +72,7 @@ def turn_html(state: State, turn: Turn, traffic: Traffic, call_rows: int, charac
             turn.rejected is not None and _notice("warn", "Your hint", turn.rejected.hint, characters),
             (tag("p.notice.info", wording.wave(plan)) for plan in state.plans if plan.turn == turn.number),
             _sub_calls(state, turn, traffic, call_rows),
+            _delay([call for call in traffic.open if call.turn == turn.number and not call.is_turn], now),
             (_notice("info", "Wave ended", wording.findings(job), 200) for job in ended_maps),
             ran is not None
             and ran.output.strip()
@@ -82,10 +83,20 @@ def turn_html(state: State, turn: Turn, traffic: Traffic, call_rows: int, charac
             and tag("pre.output.bad", clip(ran.error, characters)),
             (_notice("warn", "Turned back", message, characters) for message in refused[:10]),
             (_notice("", "Runtime", text, characters) for text in remarks[:10] if text and text not in refused),
+            _is_answer_held(state, turn)
+            and tag("p.notice", "This answer was held until the model had read your words."),
             open=True,
             data_turn=turn.number,
         ),
     )
+
+
+def _is_answer_held(state: State, turn: Turn) -> bool:
+    """Whether the turn's answer was accepted, and the run went on because the user had said something."""
+    accepted = [
+        offer for offer in state.submissions if offer.turn == turn.number and offer.accepted and not offer.unmet
+    ]
+    return bool(accepted and state.turns[turn.number :] and state.turns[turn.number].told and turn.by == "model")
 
 
 def _handoff(turn: Turn, characters: int) -> Html:
@@ -103,6 +114,11 @@ def _notice(tone: str, label: str, text: str, characters: int) -> Html:
     return tag(f"p.notice.{tone}", tag("b", f"{label}: "), clip(text, characters))
 
 
+def _delay(calls: list[Call], now: float) -> Html | None:
+    said = wording.delay(calls, now)
+    return tag("p.notice.warn.delay", said) if said else None
+
+
 def _sub_calls(state: State, turn: Turn, traffic: Traffic, rows: int) -> Html | None:
     made = traffic.turns[turn.number]
     calls, waiting, cached = made.subs, len(made.subs) - made.ended, made.cached
@@ -110,6 +126,7 @@ def _sub_calls(state: State, turn: Turn, traffic: Traffic, rows: int) -> Html | 
         return None
     failed = made.failed + ([call for call in calls if call.unusable] if turn.ran else [])
     retries = [call.retries[-1] for call in traffic.retried if call.turn == turn.number and not call.is_turn]
+    causes = dict.fromkeys(retry.why.partition(":")[0] for retry in retries)
     children = [name for name in made.children if name in state.children]
     shown = sorted({call.sent.id: call for call in failed[: rows // 2] + calls[:rows]}.items())
     return tag(
@@ -120,7 +137,7 @@ def _sub_calls(state: State, turn: Turn, traffic: Traffic, rows: int) -> Html | 
             bool(children) and f" in {wording.count(len(children), 'child run')}",
             waiting > 0 and badge(f"{waiting:,} waiting", "busy"),
             cached > 0 and badge(wording.count(cached, "cache hit")),
-            bool(retries) and badge(f"{len(retries):,} retried", "warn", retries[-1].why),
+            bool(retries) and badge(f"{len(retries):,} retried: {', '.join(causes)}", "warn", retries[-1].why),
             bool(failed) and badge(f"{len(failed):,} failed", "bad"),
         ),
         (_child(name, state.children[name]) for name in children[:rows]),
@@ -170,12 +187,15 @@ def call_body(call: Call, prompt_characters: int, reply_characters: int) -> Html
     )
 
 
-def tail_html(state: State, asking: Call | None) -> Html:
+def tail_html(state: State, asking: Call | None, now: float) -> Html:
     """What follows the last turn: the reply as it streams in, or what the run is waiting for."""
-    told = (_notice("info", "You said", text, 2_000) for text in state.told)
+    sent = (asking.sent.told or 0) if asking else 0
+    told = [_notice("info", "You said", text, 2_000) for text in state.told[:sent]]
+    told += [
+        _notice("warn" if state.ended else "info", wording.unread(state), text, 2_000) for text in state.told[sent:]
+    ]
     if asking is None:
         return join(told, not state.turns and tag("p.empty", "No turns." if state.ended else "No turns yet."))
-    retry = asking.retries[-1] if asking.retries and not asking.streamed else None
     return join(
         told,
         tag(
@@ -185,8 +205,7 @@ def tail_html(state: State, asking: Call | None) -> Html:
                 tag("b", f"Turn {asking.turn}"),
                 badge("writing" if asking.streamed else "waiting for the model", "busy"),
             ),
-            retry is not None
-            and tag("p.notice.warn", f"{retry.why} Trying again after {wording.duration(retry.wait)}."),
+            _delay([asking], now),
             asking.streamed and tag("pre.stream", asking.streamed[-6_000:]),
         ),
     )

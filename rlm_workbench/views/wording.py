@@ -1,12 +1,15 @@
 """How a run's facts are put into words, the same in the panels, the terminal and every export."""
 
 import json
+import math
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from rlm_workbench.context.tools.display import count as count
 from rlm_workbench.jobs.budgeting import assumed_price
 from rlm_workbench.journal import events as ev
+from rlm_workbench.journal.calls import Call
 from rlm_workbench.journal.kinds import Finding
 from rlm_workbench.journal.state import SEEN, HeatKind, State
 from rlm_workbench.journal.turns import JobRecord, Turn
@@ -20,6 +23,7 @@ STATUS = {
     "failed": "Failed",
 }
 RECORDED = "recorded, model-written replies"
+USERS_ANSWER = "submitted by you"
 VERDICTS = {
     "supported": "quote supports the claim",
     "contradicted": "quote contradicts the claim",
@@ -127,11 +131,31 @@ def findings(job: JobRecord) -> str:
     return ", ".join(f"{found[finding]:,} {finding}" for finding in Finding)
 
 
-def gaps(submitted: ev.Submitted) -> str:
-    """Which items had no result, and what the answer's author says of that. Empty without such a statement."""
-    if not submitted.gaps:
+def is_users_answer(state: State) -> bool:
+    return any(turn.by == "user" for turn in state.turns if state.answer and turn.number == state.answer.turn)
+
+
+def unread(state: State) -> str:
+    """The label for what the user has said since the model's last prompt."""
+    return "You said (never read by the model)" if state.ended else "You said (goes with the next prompt)"
+
+
+def delay(calls: Iterable[Call], now: float) -> str:
+    """Why these requests are not being sent, and how long until the next is. Empty if none is held up."""
+    delays = [call.delay for call in calls if call.delay]
+    if not delays:
         return ""
-    said = f"The model says: {submitted.gaps}"
+    why, until = min(delays, key=lambda one: one.until if one.until > now else math.inf)
+    when = f"in {math.ceil(until - now):,} s" if until > now else "as soon as there is room"
+    return f"{why[0].upper()}{why[1:].rstrip('.')}. The next try is {when}."
+
+
+def gaps(state: State) -> str:
+    """Which items had no result, and what the answer's author says of that. Empty without such a statement."""
+    submitted = state.answer
+    if not (submitted and submitted.gaps):
+        return ""
+    said = f"{'You say' if is_users_answer(state) else 'The model says'}: {submitted.gaps}"
     return f"{submitted.missing}. {said}" if submitted.missing else said
 
 

@@ -179,3 +179,39 @@ def test_off_the_recorded_path_no_reply_is_served_and_a_way_on_is_offered(record
     run = leave(recorded)
     assert run.answer is None and "left the recorded path" in run.reason
     assert run.finish(model="manual").paste(cell("SUBMIT(len(context))")).finish().answer == 3
+
+
+@pytest.mark.parametrize(
+    "steer", [lambda run: run.tell("Mind the fee"), lambda run: run.add_note("finding", text="Mind the fee")]
+)
+@pytest.mark.parametrize("turns_before", [0, 1])
+def test_a_pasted_reply_stands_and_what_was_said_meanwhile_goes_with_the_next_prompt(steer, turns_before):
+    run = rlm.start("Why?", FILES, model="manual")
+    for _ in range(turns_before):
+        run.paste(cell("print(0)")).step()
+    steer(run)
+    assert run.paste(cell("print(6 * 7)")).propose().pending == "print(6 * 7)"
+    assert not run.journal.state.pending.told
+    assert "Mind the fee" in run.step().prompt and "42" in run.prompt
+    assert run.chat == "the chat that you began for this run"
+
+
+def test_a_pasted_reply_outlasts_a_change_of_options(scripted):
+    run = scripted.start(model="manual", sub_model="openai/sub")
+    assert run.paste(cell("SUBMIT(len(context))")).finish(budget={"turns": 9}).answer == 3
+
+
+def test_an_answer_waits_until_the_model_has_read_what_it_was_told(scripted):
+    run = scripted.start("SUBMIT(len(context))", "SUBMIT(len(context) * 2)")
+    run.tell("Count each twice")
+    assert run.finish().answer == 6
+    assert "Count each twice" in scripted.told(2)
+
+
+def test_your_own_answer_does_not_wait_and_what_was_never_read_is_marked(scripted):
+    run = scripted.start("print(1)")
+    run.tell("Count each twice")
+    assert run.step("SUBMIT('mine')").answer == "mine"
+    assert "never read by the model" in run._repr_html_()
+    for shown in (repr(run), run._repr_html_(), run.to_markdown("run.md").read_text(encoding="utf-8")):
+        assert "submitted by you" in shown

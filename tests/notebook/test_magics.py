@@ -44,6 +44,7 @@ def watch(kernel, code):
     cell = kernel.begin(code)
     kernel.until(lambda: kernel.widget)
     kernel.send("hello")
+    kernel.send("shown")
     return cell
 
 
@@ -219,7 +220,7 @@ def test_an_interrupt_pauses_the_run_keeps_it_and_stops_the_cell(kernel, server)
     kernel.until(lambda: server.requests)
     kernel.manager.interrupt_kernel()
     assert kernel.end(cell).reply["ename"] == "KeyboardInterrupt"
-    assert cell.traceback == ["Interrupted. The run is paused in `held`; %rlm finish goes on."]
+    assert cell.traceback == ["Interrupted. The run is paused; %rlm finish held goes on."]
     assert "Paused" in cell.text
     story.tell(server, COUNT)
     kernel.run("%rlm finish")
@@ -232,9 +233,9 @@ def test_a_busy_kernel_answers_the_panels_and_keeps_other_cells_waiting_in_order
     later = [kernel.begin(code) for code in ("order = [rlm_run.status]", "order.append(2)")]
     kernel.until(lambda: "running" in (kernel.received("turn1") or "") and kernel.received("grid"))
     end = sum(kernel.received("grid")["sizes"])
-    kernel.send("source", span=[end - 5, end], tile=True, turn=None)
-    kernel.until(lambda: kernel.received("source"))
-    assert story.UNREAD in kernel.received("source")
+    kernel.send("source", spans=[[end - 5, end]], tile=True, turn=None)
+    kernel.until(lambda: kernel.received("sources"))
+    assert story.UNREAD in kernel.received("sources")[0]
     assert sum(story.UNREAD in str(message) for message in kernel.comm_messages) == 1
     kernel.send("pause")
     assert [kernel.end(one).reply["status"] for one in (cell, *later)] == ["ok"] * 3

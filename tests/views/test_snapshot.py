@@ -87,7 +87,7 @@ def test_retries_and_failed_sub_calls_show_however_many_succeed(ask, server):
     server.script("flaky", lambda sent: faults.pop(sent.prompt, "ok"))
     code = "SUBMIT(len(llm_query_batched([str(n) for n in range(40)])))"
     words = words_of(html_of(ask([reply(code)], sub_model="openai/flaky")))
-    assert "40 sub-calls [1 retried] [1 failed]" in words
+    assert "40 sub-calls [1 retried: rate limit] [1 failed]" in words
     assert "[rejected] 39 →" in words and "Retried after" in words
 
 

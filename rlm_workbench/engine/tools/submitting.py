@@ -46,7 +46,9 @@ class Submitting:
         except Refusal as refusal:
             raise Refusal(refusal.rule, f"{refusal.message} {_AGAIN}") from None
         with self.log.journal.lock:
-            gaps = find_gaps(self.log.state.turns)
+            # Jobs from here on were started by an interrupted cell, which this one replaced.
+            own = {index: job for index, job in call.turn.jobs.items() if index < call.index}
+            gaps = find_gaps([*self.log.state.turns[:-1], dataclasses.replace(call.turn, jobs=own)])
         statement = _words(beside["gaps"])
         statements = " ".join(filter(None, [statement, *self._statements_of_children()]))
         offer = dataclasses.replace(offer, gaps=statements, missing=describe_gaps(gaps) if gaps else "")

@@ -50,6 +50,14 @@ export class Heatmap {
     return Object.keys(this.grid.kinds).filter((kind) => since[kind]?.[index] && since[kind][index] - 1 <= turn);
   }
 
+  /** The percentage of a tile that models had seen by the selected turn. */
+  seen(index) {
+    const { turn } = this.view;
+    if (!turn) return this.heat?.seen[index];
+    if (!this.kinds(index).some((kind) => kind === "sub" || kind === "root")) return 0;
+    return this.heat.before.find(([later, tile]) => tile === index && later > turn)?.[2] ?? this.heat.seen[index];
+  }
+
   paint() {
     if (!this.grid || !this.heat) return;
     const { turn, lit } = this.view;
@@ -58,7 +66,7 @@ export class Heatmap {
       if (!lit.length && !tile.className && !layers.some((since) => since[index])) return;
       const [start, end] = this.span(index);
       const isLit = lit.length ? lit.some(([from, to]) => from < end && to > start) : turn && layers.some((since) => since[index] === turn + 1);
-      const seen = turn ? 100 : this.heat.seen[index];
+      const seen = this.seen(index);
       const look = [this.kinds(index).pop() ?? "", seen && seen < 100 ? (seen < 50 ? "little" : "most") : "", isLit ? "lit" : ""].join(" ").trim();
       if (tile.className !== look) tile.className = look;
     });
@@ -76,7 +84,7 @@ export class Heatmap {
     const [locator, title] = this.grid.names[index].split("\n");
     const name = this.grid.documents.findLast((name, at) => name && at <= index);
     const kinds = this.kinds(index).map((kind) => this.grid.kinds[kind]).join(", ") || "not seen";
-    const seen = !this.view.turn && this.heat.seen[index] ? `${this.heat.seen[index]}% seen` : "";
+    const seen = this.seen(index) ? `${this.seen(index)}% seen` : "";
     this.readout.replaceChildren(make("div.place", {}, make("code", {}, name), make("code", {}, `:${locator}`)), make("div", {}, [title, kinds, seen].filter(Boolean).join(" · ")));
   }
 
@@ -108,7 +116,7 @@ export class Heatmap {
 
   press(event) {
     const targets = { ArrowLeft: () => this.cursor - 1, ArrowRight: () => this.cursor + 1, ArrowUp: () => this.across(-1), ArrowDown: () => this.across(1), Home: () => 0, End: () => Infinity };
-    if (!this.tiles.length) return;
+    if (!this.tiles.length || event.shiftKey || event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.key === "Enter" || event.key === " ") this.open(this.cursor);
     else if (targets[event.key]) this.move(targets[event.key]());
     else return;

@@ -1,20 +1,35 @@
 // The live panels: the widget's side of the bridge to the kernel.
 import { Controls } from "./controls.js";
 import { all, make, patch } from "./dom.js";
+import { Saving } from "./saving.js";
 import { View } from "./view.js";
+
+const GONE = ["starting", "restarting", "autorestarting", "terminating", "dead"];
 
 class Bridge {
   parts = {};
   views = new Set();
+  /** What is to get the replies to each request, by its token. Other pages get the same messages. */
+  askers = new Map();
 
   constructor(model) {
     this.model = model;
+    this.link = model.get("link");
+    const { context, kernel } = model.widget_manager ?? {};
+    this.kernel = kernel;
+    this.saving = context?.saveState && new Saving(context, this.link);
     model.on("msg:custom", (message) => this.receive(message));
+    // A widget is not told when its kernel ends or its notebook closes.
     model.on("comm_live_update", () => this.close());
+    kernel?.disposed?.connect(() => this.close());
+    kernel?.statusChanged?.connect((_, status) => GONE.includes(status) && this.close());
+    kernel?.connectionStatusChanged?.connect((_, status) => status === "connected" && this.hello());
     this.adopt = ({ detail: snapshot }) => {
-      if (this.parts.head) this.mount((host) => snapshot.host.replaceWith(host), "inline").passages = snapshot.passages;
+      if (!this.parts.head) return;
+      snapshot.isAdopted = true;
+      this.mount((host) => snapshot.holder.replaceChildren(host), "inline").passages = snapshot.passages;
     };
-    addEventListener(`rlm-snapshot-${model.get("link")}`, this.adopt);
+    addEventListener(`rlm-snapshot-${this.link}`, this.adopt);
     if (model.get("docked") && !document.getElementById("rlm-dock")) {
       document.head.append(make("style", { id: "rlm-dock" }, "#jp-right-stack > .jupyterlab-sidecar { min-width: min(420px, 36vw) }"));
     }
@@ -23,9 +38,23 @@ class Bridge {
 
   async greet() {
     // On a page that took 2 s to load this module, anywidget drops every message. So read the comm itself.
-    const widget = await Promise.resolve(this.model.widget_manager?.get_model(this.model.get("link"))).catch(() => null);
+    const widget = await Promise.resolve(this.model.widget_manager?.get_model(this.link)).catch(() => null);
     widget?.comm?.on_msg(({ content: { data } }) => data.method === "custom" && this.receive(data.content));
-    this.model.send({ ask: "hello" });
+    this.hello();
+  }
+
+  hello() {
+    this.ask("hello", { writes: Boolean(this.saving) }, ({ missed }) => {
+      if (missed) this.saving?.restore(this.kernel.clientId);
+      if (this.views.size) this.ask("shown");
+    });
+  }
+
+  ask(ask, data, onReply) {
+    if (this.isClosed) return;
+    const token = onReply && Math.random();
+    if (token) this.askers.set(token, onReply);
+    this.model.send({ ask, token, ...data });
   }
 
   /** Put a view on the page. One that has just left it is used again, with its selection, scrolling and focus. */
@@ -46,10 +75,8 @@ class Bridge {
     const page = make("template", { innerHTML: this.model.get("page") }).content;
     const view = Object.assign(new View(make("style", {}, this.model.get("sheet")), page), { place, linked: this.views });
     view.controls = new Controls(view);
-    view.ask = (ask, data) => {
-      this.asker = view;
-      this.model.send({ ask, ...data });
-    };
+    view.ask = (...request) => this.ask(...request);
+    view.ask("shown");
     view.page.classList.add("live");
     view.page.addEventListener("focusin", (event) => (view.focused = event.target));
     view.page.addEventListener("scroll", ({ target: pane }) => {
@@ -57,7 +84,8 @@ class Bridge {
       pane.left = pane.scrollHeight - pane.scrollTop - pane.clientHeight > 40 && (pane.left || pane.scrollTop < pane.scrolled);
       pane.scrolled = pane.scrollTop;
     }, true);
-    view.page.addEventListener("toggle", ({ target }) => target.open && target.dataset.call && view.ask?.("call", { value: Number(target.dataset.call) }), true);
+    view.page.addEventListener("toggle", ({ target }) => target.open && target.dataset.call && fetchCall(view, target), true);
+    view.page.addEventListener("click", ({ target }) => target.dataset.ask && view.controls.send(target.dataset.ask, Number(target.dataset.value)));
     new ResizeObserver(() => follow(view)).observe(view.find(".transcript"));
     this.views.add(view);
     view.page.classList.toggle("dock", place === "dock");
@@ -84,32 +112,42 @@ class Bridge {
     if (Object.keys(parts).some((name) => /^(turn|tail)/.test(name))) follow(view);
   }
 
-  receive({ parts, source, call, html, message, mistake }) {
+  receive({ parts, output, token, ...reply }) {
+    if (this.isClosed) return;
     if (parts) {
       const isFirst = !this.parts.head;
       Object.assign(this.parts, parts);
       for (const view of this.views) this.show(view, parts);
-      if (isFirst) dispatchEvent(new Event(`rlm-live-${this.model.get("link")}`));
+      if (isFirst) dispatchEvent(new Event(`rlm-live-${this.link}`));
     }
-    if (source && !this.asker?.source.panel.hidden) this.asker?.source.fill(source);
-    if (message !== undefined) this.asker?.controls.say(message, mistake);
-    const body = call !== undefined && this.asker?.find(`[data-call="${call}"] > div`);
-    if (body) {
-      patch(body, html);
-      body.fetched = true;
-      this.asker.makeReachable();
-    }
+    if (output) this.saving?.take(output);
+    this.askers.get(token)?.(reply);
   }
 
-  /** The kernel has let go of the run. What is on the page stays, for viewing. */
+  /** The kernel has let go of the run, or is gone. What is on the page stays, for viewing. */
   close() {
-    removeEventListener(`rlm-snapshot-${this.model.get("link")}`, this.adopt);
+    if (this.isClosed) return;
+    this.isClosed = true;
+    removeEventListener(`rlm-snapshot-${this.link}`, this.adopt);
     for (const view of this.views) {
       view.ask = null;
       view.controls.element.remove();
       view.page.classList.remove("live", "beside-dock");
+      view.source.giveUp();
+      view.find(".status.busy")?.replaceChildren("Unfinished");
     }
+    this.saving?.close();
   }
+}
+
+/** Saved parts have only the ends of a sub-call's prompt. */
+function fetchCall(view, call) {
+  view.ask?.("call", { value: Number(call.dataset.call) }, ({ html }) => {
+    const body = call.querySelector(":scope > div");
+    patch(body, html);
+    body.fetched = true;
+    view.makeReachable();
+  });
 }
 
 /** Keep the newest of the transcript in sight, unless the reader has gone back. */
@@ -129,7 +167,7 @@ export default () => {
       // Only once it is on the page can a view tell whether it is in the side bar.
       let view;
       const watch = new ResizeObserver(() => {
-        if (!el.isConnected) return;
+        if (!el.isConnected || bridge.isClosed) return;
         watch.disconnect();
         view = bridge.mount((host) => el.replaceChildren(host), el.closest(".jupyterlab-sidecar") ? "dock" : "inline");
       });

@@ -2,15 +2,17 @@
 import { View } from "./view.js";
 
 export function enliven(script, { grid, heat, passages, link }) {
-  const holder = script?.parentElement;
+  // VS Code runs a copy of each script, in order, beside the output that held it.
+  const holder = script.closest(".rlm-output") ?? script.parentElement.querySelector(".rlm-output:has(> script):has(> .rlm)");
   const page = holder?.querySelector(":scope > .rlm");
   if (!page) return;
+  const snapshot = { holder, passages, isAdopted: false };
+  const offer = () => dispatchEvent(new CustomEvent(`rlm-snapshot-${link}`, { detail: snapshot }));
+  if (link) offer();
+  if (snapshot.isAdopted) return;
   const view = new View(holder.querySelector("style"), page);
   view.passages = passages;
   holder.append(view.host);
   view.apply({ grid, heat });
-  if (!link) return;
-  const offer = () => dispatchEvent(new CustomEvent(`rlm-snapshot-${link}`, { detail: view }));
-  addEventListener(`rlm-live-${link}`, offer, { once: true });
-  offer();
+  if (link) addEventListener(`rlm-live-${link}`, offer, { once: true });
 }

@@ -24,10 +24,12 @@ export class Timeline {
     const [lanes, meters] = all(root, ".lanes, .meters");
     if (!lanes) return;
     lanes.style.setProperty("--until", `${lanes.dataset.ends.split(",")[turn - 1] ?? 100}%`);
-    JSON.parse(meters.dataset.readings)[turn ?? 0]?.forEach(([text, share], index) => {
-      const meter = meters.children[index];
-      meter.children[1].firstChild.data = text;
-      meter.querySelector("i").style.width = `${share}%`;
+    JSON.parse(meters.dataset.readings)[turn ?? 0]?.forEach(([text, share, aside, shareAside], index) => {
+      const [amount, used, usedAside, small] = all(meters.children[index], ".amount, i, small");
+      amount.textContent = text;
+      small.textContent = aside;
+      used.style.width = `${share}%`;
+      usedAside.style.width = `${shareAside}%`;
     });
   }
 }

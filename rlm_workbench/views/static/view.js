@@ -5,6 +5,9 @@ import { Notes } from "./notes.js";
 import { Source } from "./source.js";
 import { Timeline } from "./timeline.js";
 
+const MOVING = /^(Enter| |Arrow.+|Home|End|Page.+)$/;
+const EDITING = /^([acvxyz]|.{2,})$/i; // with Ctrl or Cmd: the clipboard, undo, and keys that have names
+
 export class View {
   /** The selected turn, or null for the latest. */
   turn = null;
@@ -13,29 +16,40 @@ export class View {
   passages = [];
   /** Views that share a selection, as the docked panels do with the transcript. */
   linked = new Set([this]);
-  /** Sends a request to the kernel, while there is one. */
+  /** Sends a request to the kernel, while there is one: (name, data, onReply). */
   ask = null;
 
   constructor(...nodes) {
     this.host = make("div.rlm-panels");
-    // JupyterLab would otherwise take Enter, the arrows and letters for its own commands.
-    this.host.dataset.lmSuppressShortcuts = "true";
     this.root = this.host.attachShadow({ mode: "open" });
     this.root.append(...nodes);
     this.page = this.find(".rlm");
     this.page.classList.add("scripted");
+    this.page.tabIndex = -1;
     for (const pane of all(this.root, ".scroll, .panel")) pane.removeAttribute("style");
     this.heatmap = new Heatmap(this);
     this.notes = new Notes(this);
     this.timeline = new Timeline(this);
     this.source = new Source(this);
     this.page.addEventListener("click", (event) => this.activate(event));
-    this.page.addEventListener("keydown", (event) => {
-      if (event.key === "Escape") this.source.close();
-      if (["Enter", " "].includes(event.key) && event.target.dataset.spans) this.activate(event);
-      // The notebook takes any Enter that reaches it as "edit this cell".
-      event.stopPropagation();
-    });
+    this.page.addEventListener("keydown", (event) => this.usesKey(event) && event.stopPropagation());
+  }
+
+  /** Acts on a key. Returns whether it is the panels' own; any other goes on to the notebook's shortcuts. */
+  usesKey(event) {
+    const { key, target } = event;
+    const hasCommand = event.ctrlKey || event.metaKey;
+    if (event.defaultPrevented) return true;
+    if (key === "Escape") {
+      if (this.source.close()) return true;
+      this.host.closest(".jp-Cell")?.focus({ preventScroll: true });
+      return false;
+    }
+    if (key === "Enter" && (hasCommand || event.shiftKey || event.altKey)) return false;
+    if (target.matches("textarea, input, select")) return !hasCommand || event.altKey || EDITING.test(key);
+    if (target === this.page || hasCommand || event.altKey || !MOVING.test(key)) return false;
+    if (["Enter", " "].includes(key) && target.dataset.spans) this.activate(event);
+    return true;
   }
 
   find(selector) {
@@ -62,18 +76,18 @@ export class View {
   }
 
   activate(event) {
-    const target = event.target.closest("[data-spans], [data-select], [data-tile], [data-ask]");
-    if (!target || (event.type === "click" && target.matches(".note") && String(getSelection()))) return;
+    const target = event.target.closest("[data-spans], [data-quote], [data-select], [data-tile], [data-ask]");
+    if (!target || target.dataset.ask || (event.type === "click" && target.matches(".note, .citation") && String(getSelection()))) return;
     event.preventDefault();
-    const { spans, select, tile, ask, value } = target.dataset;
-    if (ask) this.ask?.(ask, { value: Number(value) });
-    else if (select) this.select(Number(select) || null);
-    else this.show(spansOf(spans ?? tile), Boolean(tile));
+    const { spans, quote, select, tile } = target.dataset;
+    if (select) return this.select(Number(select) || null);
+    const places = spansOf(spans ?? quote ?? tile);
+    this.show(places, Boolean(tile), places.map((span) => target.querySelector(`[data-quote="${span.join("-")}"]`)?.dataset.role));
   }
 
-  show(spans, isTile) {
+  show(spans, isTile, roles = []) {
     this.light(spans);
-    this.source.open(spans, isTile);
+    this.source.open(spans, isTile, roles);
   }
 
   light(spans) {
@@ -86,6 +100,7 @@ export class View {
   select(turn) {
     for (const view of this.linked) {
       view.turn = turn;
+      view.source.close();
       view.notes.paint();
       view.timeline.paint();
       const chosen = view.find(`.turn[data-turn="${turn}"]`);
