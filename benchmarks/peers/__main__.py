@@ -47,7 +47,7 @@ def versions(python: str) -> str:
     code = f"from importlib.metadata import version; print(', '.join(f'{{n}} {{version(n)}}' for n in {list(PEERS)}))"
     try:
         return subprocess.run([python, "-c", code], capture_output=True, encoding="utf-8", check=True).stdout.strip()
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         raise SystemExit(f"{python} is not a Python with rlms and dspy. Leave --python out to have one made.") from None
 
 

@@ -1,5 +1,6 @@
 """From a run's options to its set-up: everything that can be checked before a request is, and models are connected."""
 
+import annotationlib
 import dataclasses
 import inspect
 import keyword
@@ -110,7 +111,7 @@ def _tools(given: Any, context: Context) -> dict[str, Callable[..., Any]]:
 def _described(name: str, tool: Callable[..., Any]) -> str:
     """The tool's line in the prompt. Defaults are left out: one may be a secret, or print as an address."""
     try:
-        signature = inspect.signature(tool)
+        signature = inspect.signature(tool, annotation_format=annotationlib.Format.FORWARDREF)
     except ValueError:
         return f"{name}(...)"
     shown = [p if p.default is p.empty else p.replace(default=...) for p in signature.parameters.values()]

@@ -32,7 +32,7 @@ IDLE_WORKERS = 2  # kept for runs that are not at work; the others keep a copy o
 _AT_ONCE_CHARS = 200_000  # a larger context is cut while the first request is out
 _WATCH_SECONDS = 0.05
 
-_idle: collections.OrderedDict[int, weakref.ref["Driver"]] = collections.OrderedDict()
+_idle: collections.OrderedDict[int, weakref.ref[Driver]] = collections.OrderedDict()
 _idle_lock = threading.Lock()
 
 

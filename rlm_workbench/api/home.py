@@ -1,21 +1,17 @@
 """The `.rlm` folder beside the notebook: journals and the reply cache."""
 
-from __future__ import annotations
-
 import os
 import secrets
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from rlm_workbench.context.frames import frame
 from rlm_workbench.journal import listing
 from rlm_workbench.journal.journal import Journal
 from rlm_workbench.journal.reading import read_journal
 from rlm_workbench.models import Cache
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def home() -> Path:

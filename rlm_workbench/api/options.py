@@ -39,11 +39,11 @@ class Options:
     pool: Pool | None = None
 
     @classmethod
-    def given(cls, options: Mapping[str, Any]) -> "Options":
+    def given(cls, options: Mapping[str, Any]) -> Options:
         """These options over `rlm.defaults`."""
         return cls().changed(defaults).changed(options)
 
-    def changed(self, changes: Mapping[str, Any]) -> "Options":
+    def changed(self, changes: Mapping[str, Any]) -> Options:
         """`changes` over these. An endpoint never passes to another provider's model, nor a key to another endpoint."""
         for name in changes:
             _check_name(name)

@@ -1,13 +1,13 @@
 """All that can be read from a run, and written out, without making it work."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+
+lazy import pandas as pd
 
 from rlm_workbench.context import Context, Reader
 from rlm_workbench.engine import findings
@@ -24,12 +24,12 @@ from rlm_workbench.sandbox import decode
 from rlm_workbench.views import tables
 from rlm_workbench.views.items import items_table
 from rlm_workbench.views.usage import Usage, usage
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from rlm_workbench.views.markdown import to_markdown
+lazy from rlm_workbench.views.notebook import to_notebook
+lazy from rlm_workbench.views.report import to_html
+lazy from rlm_workbench.views.snapshot import snapshot_html, snapshot_text
 
 PathLike = str | os.PathLike[str]
-T = TypeVar("T")
 
 
 class Results:
@@ -147,34 +147,24 @@ class Results:
 
     def to_html(self, path: PathLike) -> Path:
         """Write a self-contained report."""
-        from rlm_workbench.views.report import to_html
-
         return self._write(path, lambda state: to_html(state, self.context))
 
     def to_markdown(self, path: PathLike) -> Path:
         """Write an evidence pack."""
-        from rlm_workbench.views.markdown import to_markdown
-
         return self._write(path, lambda state: to_markdown(state, self.context))
 
     def to_notebook(self, path: PathLike) -> Path:
         """Write a notebook whose cells run again, in the sandbox."""
-        from rlm_workbench.views.notebook import to_notebook
-
         return self._write(path, lambda state: json.dumps(to_notebook(state, self.context), indent=1) + "\n")
 
     def __repr__(self) -> str:
-        from rlm_workbench.views.snapshot import snapshot_text
-
         return self._view(snapshot_text)
 
     def _repr_html_(self) -> str:
-        from rlm_workbench.views.snapshot import snapshot_html
-
         self._lay_out()
         return self._view(lambda state: snapshot_html(state, self.context))
 
-    def _view(self, view: Callable[[State], T]) -> T:
+    def _view[T](self, view: Callable[[State], T]) -> T:
         with self.journal.lock:
             return view(self.journal.state)
 

@@ -1,7 +1,5 @@
 """Run: one question, to be stepped through, steered, forked or finished."""
 
-from __future__ import annotations
-
 import dataclasses
 import time
 import weakref

@@ -1,13 +1,13 @@
 """Chunkings side by side: how large their chunks are, and what each of them cuts through."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from html import escape
 from statistics import median
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy import pandas as pd
 
 from rlm_workbench.context import structure
 from rlm_workbench.context.card import CODE, QUIET, RULE, frame
@@ -16,9 +16,6 @@ from rlm_workbench.context.corpus import Corpus
 from rlm_workbench.context.tools.display import count, one_line, spread
 from rlm_workbench.errors import Error
 from rlm_workbench.printable import printable
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _ACCENT = "var(--jp-brand-color1,#1976d2)"
 _WARNING = "var(--jp-warn-color0,#e65100)"
@@ -45,8 +42,6 @@ class Comparison:
     @property
     def table(self) -> pd.DataFrame:
         """A row for each chunking. Each bad cut counts once, under the smallest thing that it splits."""
-        import pandas as pd
-
         return pd.DataFrame.from_dict({label: self._figures(label) for label in self._corpora}, orient="index")
 
     def __repr__(self) -> str:

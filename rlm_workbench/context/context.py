@@ -1,10 +1,10 @@
 """Context: what a question is about, from a Python value or from files."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from rlm_workbench.context import card, structure
 from rlm_workbench.context.corpus import Corpus, Cutting
@@ -16,11 +16,7 @@ from rlm_workbench.context.spans import Span, merge
 from rlm_workbench.context.structure import Chunking
 from rlm_workbench.context.values import Key, Part, parts_of, private_copy
 from rlm_workbench.errors import Error
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from rlm_workbench.context.files import Paths, Patterns
+lazy from rlm_workbench.context.files import Paths, Patterns, read_files
 
 
 class Context:
@@ -172,8 +168,6 @@ def load(
     chunk_chars: int | None = None,
 ) -> Context:
     """Read a file, a folder or a glob. Cells get a file as a str, and anything else as a dict of path to text."""
-    from rlm_workbench.context.files import read_files
-
     cutting = _cutting(chunking, chunk_chars)
     documents, skipped, single = read_files(path_or_glob, include, exclude)
     parts = [Part(one.name, () if single else (one.name,), one.text, one) for one in documents]

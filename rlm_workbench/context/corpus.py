@@ -80,7 +80,9 @@ class Corpus:
             if document.text:
                 chunks = structure.cut(document, *cutting)
                 ends += [offset + int(end) for end in chunks.ends]
-                locators += map(document.locate, [0, *chunks.ends], chunks.ends, [True] * len(chunks.ends))
+                locators += map(
+                    document.locate, [0, *chunks.ends], chunks.ends, [True] * len(chunks.ends), strict=False
+                )
                 titles += chunks.titles
         return Layout(self.names.all, self.starts[1:], ends, locators, titles, self._groups(ends))
 

@@ -1,17 +1,12 @@
 """Rows as a DataFrame, with pandas imported only when one is wanted."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    import pandas as pd
+lazy import pandas as pd
 
 
 def frame(rows: Iterable[Any], columns: str) -> pd.DataFrame:
-    import pandas as pd
-
     return pd.DataFrame([[_storable(value) for value in row] for row in rows], columns=columns.split())
 
 

@@ -2,13 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-class kept(Generic[T]):
-    """Like functools.cached_property, which has one lock for all instances on Python 3.11 and none after it."""
+class kept[T]:
+    """Like functools.cached_property, with a lock for each instance."""
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
         self.compute = compute

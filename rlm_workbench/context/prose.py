@@ -1,16 +1,11 @@
 """The refs that an answer's prose holds."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from rlm_workbench.context.corpus import Corpus
 from rlm_workbench.context.spans import Span
 from rlm_workbench.errors import Error
-
-if TYPE_CHECKING:
-    from rlm_workbench.context.context import Context
+lazy from rlm_workbench.context.context import Context
 
 _POINT = r"(?:(?:[LCRp]|slide|sheet|cell)\d+|t\d+(?::\d\d){1,2}|t(?:\d+[hms])+|§\w+(?:[.-]\w+)*)(?:/?[LC]\d+)?"
 _LOCATOR = re.compile(rf"(?<=\S):(?:(?P<marked>{_POINT}(?:[-–](?:{_POINT}|\d+))?)|\d+(?:[-–]\d+)?(?![:.]\d))(?!\w)")

@@ -85,7 +85,7 @@ class Reader:
                 self._tracer.expect(Place(number, offset + first, offset + last))
             elif units and row is None and first < last:
                 self._tracer.expect_rows(Place(number, units.starts[first], units.starts[first]))
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             return
 
     def prepare(self) -> None:

@@ -1,13 +1,9 @@
 """Stretches of a context, counted in characters with its documents laid end to end, and set arithmetic on them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import ArrayLike, NDArray
+lazy import numpy as np
+lazy from numpy.typing import ArrayLike, NDArray
 
 Span = tuple[int, int]
 
@@ -56,8 +52,6 @@ def size(spans: Iterable[Span]) -> int:
 
 def covered_before(offsets: ArrayLike, spans: Iterable[Span]) -> NDArray[np.int64]:
     """For each offset, how many characters before it the spans cover."""
-    import numpy as np
-
     edges = np.asarray(offsets, dtype=np.int64)
     starts, stops = np.array([(0, 0), *merge(spans)], dtype=np.int64).T
     last = np.searchsorted(starts, edges, side="right") - 1
@@ -67,8 +61,6 @@ def covered_before(offsets: ArrayLike, spans: Iterable[Span]) -> NDArray[np.int6
 
 def shares(ends: Sequence[int], spans: Iterable[Span]) -> NDArray[np.float64]:
     """For chunks that tile the context and stop at `ends`, the share of each that the spans cover."""
-    import numpy as np
-
     edges = np.concatenate([[0], np.asarray(ends, dtype=np.int64)])
     covered: NDArray[np.float64] = np.diff(covered_before(edges, spans)) / np.maximum(np.diff(edges), 1)
     return covered

@@ -52,7 +52,7 @@ class Contract(Terms):
         return self
 
     @classmethod
-    def load(cls, source: "str | os.PathLike[str] | Contract") -> "Contract":
+    def load(cls, source: str | os.PathLike[str] | Contract) -> Contract:
         """A built-in contract by its name, or one from a YAML file."""
         if isinstance(source, Contract):
             return source
@@ -65,7 +65,7 @@ class Contract(Terms):
         except Error as error:
             raise Error(f"{source}: {error}") from None
 
-    def change(self, **parts: Any) -> "Contract":
+    def change(self, **parts: Any) -> Contract:
         """A copy with these parts changed. A dict changes only the keys that it names; None removes one.
 
         `passes` takes a whole list, or a dict of changes by pass name.
@@ -73,7 +73,7 @@ class Contract(Terms):
         return self.restore(_changed(self.model_dump(), parts))
 
     @classmethod
-    def restore(cls, stored: dict[str, Any]) -> "Contract":
+    def restore(cls, stored: dict[str, Any]) -> Contract:
         """The contract exactly as a journal holds it, whatever has become of the built-in that it extends."""
         whole: dict[str, Any] = stored | {"extends": ""}
         return cls(**whole).model_copy(update={"extends": stored.get("extends", "")})

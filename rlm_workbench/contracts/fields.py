@@ -22,7 +22,7 @@ class FieldType:
     choices: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, spec: str) -> "FieldType":
+    def parse(cls, spec: str) -> FieldType:
         name, optional = spec.strip().removesuffix("?").strip(), spec.strip().endswith("?")
         if "|" in name:
             return cls("choice", optional, tuple(choice.strip() for choice in name.split("|")))

@@ -97,7 +97,7 @@ def syntax_tree(code: str) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):  # a model's "\d" is no concern of the user's
             return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         return None
 
 
@@ -159,7 +159,7 @@ def _code_argument(call: Any) -> str | None:
     if isinstance(call, str):
         try:
             call = json.loads(call, strict=False)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
     if isinstance(call, list):
         call = call[0] if call else None

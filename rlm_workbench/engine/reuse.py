@@ -17,7 +17,7 @@ class Taken:
     child_runs: set[str] = field(default_factory=set)
 
     @classmethod
-    def before(cls, turns: list[Turn], tool: int) -> "Taken":
+    def before(cls, turns: list[Turn], tool: int) -> Taken:
         """Those taken when the last of these turns makes its `tool`th call."""
         taken, (*earlier, present) = cls(), turns
         for index, job in present.jobs.items():

@@ -33,7 +33,7 @@ class ContextView:
     own_variables: dict[str, Any] | None = None
 
     @classmethod
-    def of(cls, context: Context, reader: Reader) -> "ContextView":
+    def of(cls, context: Context, reader: Reader) -> ContextView:
         return cls(context, reader, [(0, context.size)])
 
     @property

@@ -41,7 +41,7 @@ def asks_in_a_loop(code: str) -> bool:
         elif isinstance(node, ast.ListComp | ast.SetComp | ast.GeneratorExp):
             bodies.append(node.elt)
         elif isinstance(node, ast.DictComp):
-            bodies.append(node.value)
+            bodies += filter(None, [node.key, node.value])  # {**each for ...} has no value
     names = (node.id for body in bodies for node in ast.walk(body) if isinstance(node, ast.Name))
     return any(name in ACTIONS["sub_call"] for name in names)
 

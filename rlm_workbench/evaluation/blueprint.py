@@ -47,7 +47,7 @@ class Blueprint(Part):
         return data
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Blueprint":
+    def load(cls, path: str | os.PathLike[str]) -> Blueprint:
         """A blueprint from a YAML file. Paths in it are relative to that file."""
         file = Path(path).expanduser()
         try:

@@ -27,4 +27,4 @@ def notices(texts: Iterable[str]) -> list[Html]:
 
 def text_grid(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]

@@ -1,10 +1,9 @@
 """rlm.evaluate: many cases under several variants, with their spread and their tail of cost."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from rlm_workbench.evaluation.cards import card, grid, notices, text_grid
 from rlm_workbench.evaluation.cases import read_cases
@@ -14,9 +13,6 @@ from rlm_workbench.models import redact
 from rlm_workbench.printable import printable
 from rlm_workbench.views import wording
 from rlm_workbench.views.markup import badge, tag
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _CASES_SHOWN = 30
 

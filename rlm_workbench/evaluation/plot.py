@@ -76,7 +76,7 @@ def _draw(top: Axes, bottom: Axes, rows: pd.DataFrame, number: int, count: int) 
     bottom.fill_between(at, cost.median(), cost.quantile(0.95), color=colour, alpha=0.18, linewidth=0)
 
 
-def _binned(lengths: "pd.Series[float]") -> "pd.Series[float]":
+def _binned(lengths: pd.Series[float]) -> pd.Series[float]:
     """Real cases have a length each, so those are grouped, and stand at their group's median."""
     if lengths.nunique() <= _MOST_LENGTHS:
         return lengths

@@ -5,6 +5,8 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+lazy import pandas as pd
+
 from rlm_workbench.errors import Error
 from rlm_workbench.evaluation.cases import Case
 
@@ -177,8 +179,6 @@ def _by_label(rows: Any, text: str, label: str | None) -> dict[str, list[str]]:
             name: [start + form.format(thing) + end for form in forms for start, thing, end in parts]
             for name, forms in _MESSAGES.items()
         }
-    import pandas as pd
-
     listed = rows if isinstance(rows, pd.DataFrame | Mapping) else list(rows)
     paired = isinstance(listed, list) and all(isinstance(row, tuple | list) and len(row) == 2 for row in listed)
     table = pd.DataFrame(listed, columns=[text, label or "label"] if paired else None)

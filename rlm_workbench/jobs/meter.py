@@ -19,7 +19,7 @@ class Meter:
     cautious_ratio: float
 
     @classmethod
-    def of(cls, limits: Limits, estimated: int = 0, reported: int = 0) -> "Meter":
+    def of(cls, limits: Limits, estimated: int = 0, reported: int = 0) -> Meter:
         """The ratio starts from the model's family, and follows what its provider has reported of earlier prompts."""
         known = limits.token_ratio
         ratio = (reported + (known or 1) * _PRIOR_WEIGHT) / (estimated + _PRIOR_WEIGHT)

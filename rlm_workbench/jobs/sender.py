@@ -62,7 +62,7 @@ class Sender:
     awaited: list[str] = field(default_factory=list)  # the reuse keys of the request that a person is to answer
     _last_turn: tuple[tuple[str, int, int], Draft] | None = None  # the latest root request, and its place in the run
 
-    def for_child(self, name: str, tick: Callable[[], None]) -> "Sender":
+    def for_child(self, name: str, tick: Callable[[], None]) -> Sender:
         return dataclasses.replace(self, log=RunLog(self.log.journal, name), tick=tick)
 
     def send_turn(self, client: Client, turn: int, draft: Draft) -> Call:

@@ -9,6 +9,7 @@ from typing import Any
 
 import pydantic
 import regex
+lazy import pandas as pd
 
 from rlm_workbench.contracts import FieldType
 from rlm_workbench.errors import Error
@@ -37,7 +38,7 @@ class Shape:
         self._validator = None if adapter or schema == TABLE else _validator(schema)
 
     @classmethod
-    def of(cls, wanted: Any) -> "Shape":
+    def of(cls, wanted: Any) -> Shape:
         """The shape for the user's `answer_type`."""
         if isinstance(wanted, dict | str | list):
             return cls.written(wanted)
@@ -48,32 +49,32 @@ class Shape:
         try:
             adapter = pydantic.TypeAdapter(wanted)
             return cls(adapter.json_schema(), adapter)
-        except (pydantic.PydanticUserError, TypeError, NameError, AttributeError):
+        except pydantic.PydanticUserError, TypeError, NameError, AttributeError:
             raise Error(
                 f"answer_type {wanted!r} is not a type of data. Give one such as int or list[str], "
                 "pandas.DataFrame, a pydantic model or a JSON schema."
             ) from None
 
     @classmethod
-    def written(cls, schema: Any) -> "Shape":
+    def written(cls, schema: Any) -> Shape:
         """The shape for a JSON schema, or shorthand such as int or {"party": str}."""
         return cls(_expand(schema))
 
     @classmethod
-    def of_reply(cls, schema: Any) -> "Shape | None":
+    def of_reply(cls, schema: Any) -> Shape | None:
         """The shape for a sub-call's reply, if a cell gave a schema. Its values are always JSON, never a DataFrame."""
         if schema is None:
             return None
         return cls({key: value for key, value in _expand(schema).items() if (key, value) != ("title", "DataFrame")})
 
     @classmethod
-    def of_fields(cls, fields: dict[str, str]) -> "Shape":
+    def of_fields(cls, fields: dict[str, str]) -> Shape:
         typed = {name: FieldType.parse(spec) for name, spec in fields.items()}
         required = [name for name, field in typed.items() if not field.optional]
         properties = {name: field.schema() for name, field in typed.items()}
         return cls({"type": "object", "properties": properties, "required": required})
 
-    def with_optional_fields(self) -> "Shape":
+    def with_optional_fields(self) -> Shape:
         """The shape of an answer from one part of a long item, which may show only some of the fields."""
         return Shape(_optional_fields(self.schema))
 
@@ -146,8 +147,6 @@ class Shape:
         return value
 
     def _table(self, value: Any) -> Any:
-        import pandas as pd
-
         rows = isinstance(value, list) and all(isinstance(row, dict) for row in value)
         if not (rows or isinstance(value, pd.DataFrame | dict)):
             raise ValueError("it must be a DataFrame, or a list of dicts with one for each row")
@@ -163,7 +162,7 @@ def json_values(text: str) -> Iterator[Any]:
     while found := start.search(text, position):
         try:
             value, position = decoder.raw_decode(text, found.start())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             position = found.end()
         else:
             yield value

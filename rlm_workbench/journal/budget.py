@@ -39,10 +39,10 @@ class Spend:
     tokens: int = 0
     dollars: float = 0.0
 
-    def __add__(self, other: "Spend") -> "Spend":
+    def __add__(self, other: Spend) -> Spend:
         return Spend(
             self.turns + other.turns, self.calls + other.calls, self.tokens + other.tokens, self.dollars + other.dollars
         )
 
-    def __neg__(self) -> "Spend":
+    def __neg__(self) -> Spend:
         return Spend(-self.turns, -self.calls, -self.tokens, -self.dollars)

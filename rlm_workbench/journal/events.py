@@ -190,7 +190,7 @@ class CallEnded(Event):
     assumed_dollars: float = 0.0  # what the budget is charged where `dollars` is unknown
 
     @classmethod
-    def cancelled(cls, number: int, began: float | None = None) -> "CallEnded":
+    def cancelled(cls, number: int, began: float | None = None) -> CallEnded:
         return cls(id=number, error="cancelled", failure=FailureKind.CANCELLED, began=began)
 
     @property

@@ -26,7 +26,7 @@ class Journal:
         self._origin: float | None = None
 
     @classmethod
-    def begin(cls, started: ev.Started) -> "Journal":
+    def begin(cls, started: ev.Started) -> Journal:
         return cls([redacted(started)[0]])
 
     @property
@@ -79,7 +79,7 @@ class Journal:
         with self.lock:
             return whole_text(self.state, self.events, set())
 
-    def copy_through(self, turn: int) -> "Journal":
+    def copy_through(self, turn: int) -> Journal:
         """A new journal with the events up to the end of a turn, which refers to this one's file for them."""
         with self.lock:
             self.mend_file()
@@ -91,7 +91,7 @@ class Journal:
         copy.close_open_calls()
         return copy
 
-    def adopt_replies(self, other: "Journal") -> None:
+    def adopt_replies(self, other: Journal) -> None:
         """Add the sub-calls that were paid for only in another copy of the run, so that they are not sent again."""
         state = self.state
         known = {(call.sent.key, call.sent.sample, call.ended.reply) for call in state.calls.values() if call.ended}

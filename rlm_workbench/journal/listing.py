@@ -76,7 +76,7 @@ def _summary(path: Path) -> Summary:
                 return _scan(data, header, path)
     except (Error, OSError) as error:
         return Summary(_run_id(path), "", UNREADABLE, str(error), 0, path)
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         return Summary(_run_id(path), "", UNREADABLE, f"{path} is damaged.", 0, path)
 
 

@@ -140,7 +140,7 @@ class State:
         self._apply_shared(event, own)
         own._apply_own(event)
 
-    def _apply_shared(self, event: ev.Event, own: "State") -> None:
+    def _apply_shared(self, event: ev.Event, own: State) -> None:
         match event:
             case ev.CallSent():
                 turn = len(self.turns) if event.child else event.turn

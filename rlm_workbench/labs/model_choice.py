@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+lazy import pandas as pd
+
 from rlm_workbench.api import defaults
 from rlm_workbench.models import Model
 from rlm_workbench.models.keys import settings
@@ -26,8 +28,6 @@ def setup(model: str | Model | None = None, sub_model: str | Model | None = None
 
     RLM_MODEL and RLM_SUB_MODEL are passed over, so that settings made for other work never make a lesson spend money.
     """
-    import pandas as pd
-
     pd.set_option("display.max_colwidth", 200)  # the lessons' tables hold quotes and claims
     choice = chosen(model, sub_model)
     print(f"Model: {choice.description}")

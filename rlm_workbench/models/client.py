@@ -1,6 +1,7 @@
 """A live model: each request is queued at its endpoint's gate, sent, retried where that can help, and stored."""
 
 import asyncio
+import atexit
 import contextlib
 import dataclasses
 import functools
@@ -44,7 +45,7 @@ _starting = threading.Lock()
 _connections = functools.cache(Connections)
 
 
-def connect(model: Model, cache: Cache | None = None, reuse: bool = True) -> "LiveClient":
+def connect(model: Model, cache: Cache | None = None, reuse: bool = True) -> LiveClient:
     """A client for the model, or `Error` if it cannot work. With `reuse=False`, replies are stored but not read."""
     profile = profile_of(model, cache)
     if "router" in model.params:
@@ -65,6 +66,18 @@ def _event_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="rlm-models", daemon=True).start()
     return loop
+
+
+@functools.cache
+def _close_connections_at_exit() -> None:
+    """litellm would close them on a new loop, which fails noisily. This is registered later, so it comes first."""
+    litellm = load_litellm()
+
+    def close() -> None:
+        with contextlib.suppress(TimeoutError):
+            asyncio.run_coroutine_threadsafe(litellm.close_litellm_async_clients(), _event_loop()).result(timeout=1)
+
+    atexit.register(close)
 
 
 class LiveClient:
@@ -137,7 +150,7 @@ class LiveClient:
         if self.limits.window and tokens > self.limits.window:
             raise self._remedies.too_long(tokens)
         with contextlib.suppress(Exception):  # before any clock runs; if it fails, the attempt says why
-            load_litellm()
+            _close_connections_at_exit()  # which imports litellm
         usage = Usage(1, round(tokens * (self.limits.token_ratio or 1)), request.max_tokens)
         reply, refusal, broke_off, _ = await self._persist(request, usage, report)
         if refusal:

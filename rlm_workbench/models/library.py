@@ -8,6 +8,7 @@ import logging
 import os
 import threading
 import uuid
+import warnings
 from datetime import datetime
 from typing import Any
 
@@ -88,6 +89,8 @@ def _imported() -> Any:
         if mode_is_ours:
             del os.environ["LITELLM_MODE"]
     litellm.suppress_debug_info = True
+    # A pause can cancel a request between litellm's making its coroutine and awaiting it.
+    warnings.filterwarnings("ignore", r"coroutine '\w+\.a\w*completion\w*' was never awaited", RuntimeWarning)
     if "LITELLM_LOG" not in os.environ:
         for name in ("LiteLLM", "LiteLLM Router"):
             logging.getLogger(name).setLevel(logging.CRITICAL)

@@ -33,14 +33,14 @@ def inspect(name: str, params: dict[str, Any], endpoint: str) -> tuple[int, bool
         response = httpx.post(
             f"{base}/api/show", json={"model": name}, headers=headers, timeout=15, trust_env=use_proxy
         )
-    except (httpx.HTTPError, httpx.InvalidURL):
+    except httpx.HTTPError, httpx.InvalidURL:
         raise Error(f"Ollama does not answer at {endpoint}. Start it with `ollama serve`.") from None
     if response.status_code == 404 and "model" in response.text:
         raise Error(f"Ollama has no model {name}. Get it with `ollama pull {name}`, or see `ollama list`.")
     try:
         card = response.json()
         trained = card["model_info"][card["model_info"]["general.architecture"] + ".context_length"]
-    except (ValueError, KeyError, TypeError):  # a gateway may pass on chat requests only
+    except ValueError, KeyError, TypeError:  # a gateway may pass on chat requests only
         return wanted or _LARGEST_DEFAULT_WINDOW, False
     return min(trained, wanted or _LARGEST_DEFAULT_WINDOW), "thinking" in card.get("capabilities", ())
 

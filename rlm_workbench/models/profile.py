@@ -179,7 +179,7 @@ def _of_group(model: Model) -> Profile:
         _check_has_its_own_key(member, profile.provider)
     each = [profile.limits for profile in profiles]
     steps = sorted({price.above for limits in each for price in limits.prices})
-    highest = [Price(*map(max, FREE, *(limits.price(above + 1) for limits in each))) for above in steps]
+    highest = [Price(*map(max, FREE, *(limits.price(above + 1) for limits in each), strict=True)) for above in steps]
     efforts = profiles[0].least_efforts
     if any(profile.least_efforts != efforts for profile in profiles):
         efforts = []

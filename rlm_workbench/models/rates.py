@@ -27,7 +27,7 @@ class Usage(NamedTuple):
     input_tokens: int = 0
     output_tokens: int = 0
 
-    def plus(self, other: "Usage") -> "Usage":
+    def plus(self, other: Usage) -> Usage:
         return Usage(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
 
 

@@ -22,7 +22,7 @@ class Recording:
         self.items: dict[str, dict[str, Any]] = {}
 
     @classmethod
-    def read(cls, path: Path) -> "Recording":
+    def read(cls, path: Path) -> Recording:
         """One file, or all the .json files of a folder."""
         recording = cls()
         for file in sorted(path.glob("*.json")) if path.is_dir() else [path]:
@@ -36,7 +36,7 @@ class Recording:
                 recording.items |= {key: dict(item) for key, item in data["items"].items()}
             except OSError as error:
                 raise Error(f"Cannot open the recording {file}: {error.strerror}.") from None
-            except (ValueError, LookupError, TypeError, AttributeError):
+            except ValueError, LookupError, TypeError, AttributeError:
                 raise Error(f"{file} is not a recording. run.record(path) writes one.") from None
         return recording
 

@@ -5,6 +5,7 @@ from typing import Any
 from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult, context_matcher
 
 from rlm_workbench.notebook import flags
+lazy from rlm_workbench.contracts import BUILT_IN
 
 
 def register(ipython: Any) -> None:
@@ -32,7 +33,5 @@ def _candidates(before: list[str], word: str, variables: list[str]) -> list[str]
         return []
     if word.startswith("-"):
         return flags.flags_of(parser)
-    from rlm_workbench.contracts import BUILT_IN
-
     named = {"--contract": sorted(BUILT_IN), "--model": ["manual"]}
     return flags.CHOICES.get(before[-1]) or named.get(before[-1], []) + variables

@@ -9,9 +9,11 @@ from pathlib import PurePath
 from typing import Any
 
 from IPython.core.magic_arguments import MagicArgumentParser, MagicHelpFormatter
+lazy import pandas as pd
 
 from rlm_workbench.errors import Error
 from rlm_workbench.models import Model
+lazy from rlm_workbench.contracts import BUILT_IN, Contract
 
 BUDGET = {
     "turns": "turns of the root model (30)",
@@ -118,8 +120,6 @@ def new_name(name: str) -> str:
 
 def options_of(flags: Mapping[str, Any], namespace: Mapping[str, Any]) -> dict[str, Any]:
     """The keyword arguments of `rlm.ask` that the flags stand for."""
-    from rlm_workbench.contracts import BUILT_IN, Contract
-
     options = {name: flags[name] for name in ("depth", "strategy", "sandbox") if name in flags}
     for name, kind in (("model", Model), ("sub_model", Model), ("contract", Contract), ("api_base", str)):
         if name in flags:
@@ -147,8 +147,6 @@ def _limit(field: str, text: str) -> float | None:
 
 
 def _answer_type(text: str, namespace: Mapping[str, Any]) -> Any:
-    import pandas as pd
-
     try:
         return eval(text, {"DataFrame": pd.DataFrame, "pd": pd, **namespace})  # the user's own words, in their kernel
     except Exception as error:

@@ -106,7 +106,7 @@ class Inbox:
             if not self._is_ours(peeked["msg_type"], peeked["content"]):
                 return False
             self._route(identities, session.deserialize(parts, copy=False))
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             return False
         return True
 

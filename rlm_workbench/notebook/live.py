@@ -30,22 +30,22 @@ Reply = Callable[..., None]  # sends its keywords to the view that asked
 class Host(Protocol):
     """What panels ask of the `Stage` that shows them."""
 
-    def command(self, panels: "LivePanels", run: Run) -> str:
+    def command(self, panels: LivePanels, run: Run) -> str:
         """The magic that takes the run up in any kernel."""
 
-    def share_output(self, panels: "LivePanels", even_unchanged: bool = False) -> None:
+    def share_output(self, panels: LivePanels, even_unchanged: bool = False) -> None:
         """Send the browser the cell's output, with the run as it is now."""
 
-    def choose(self, panels: "LivePanels") -> None:
+    def choose(self, panels: LivePanels) -> None:
         """Make theirs the run that a magic means when it names none."""
 
     def rest(self, run: Run) -> None:
         """A button's work is done."""
 
-    def add_fork(self, panels: "LivePanels", fork: Run) -> str:
+    def add_fork(self, panels: LivePanels, fork: Run) -> str:
         """Show a fork below the panels that it was made from. Returns the variable that holds it."""
 
-    def dock(self, panels: "LivePanels") -> None: ...
+    def dock(self, panels: LivePanels) -> None: ...
 
 
 class _Throttle:

@@ -3,19 +3,21 @@
 import contextlib
 import functools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import traitlets
 from IPython.core.error import UsageError
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, magics_class, no_var_expand
+lazy from IPython.display import display
 
 from rlm_workbench.errors import Error
 from rlm_workbench.models import Model, preload
 from rlm_workbench.models.keys import settings
 from rlm_workbench.notebook import flags
-
-if TYPE_CHECKING:
-    from rlm_workbench.notebook.commands import Commands
+lazy from rlm_workbench.api import defaults
+lazy from rlm_workbench.contracts import Contract
+lazy from rlm_workbench.evaluation import Blueprint
+lazy from rlm_workbench.notebook.commands import Commands
 
 _HELP = """Ask a question about variables of any size, and watch the run.
 
@@ -82,17 +84,13 @@ class RLM(Magics):
     @traitlets.observe(traitlets.All)
     def _set_default(self, change: Any) -> None:
         if change.name in self.trait_names(option=True):
-            from rlm_workbench.api import defaults
-
             defaults.pop(change.name, None)
             defaults.update({} if change.new is None else {change.name: change.new})
             if change.name in ("model", "sub_model"):
                 _warm(change.new)
 
     @functools.cached_property
-    def _commands(self) -> "Commands":
-        from rlm_workbench.notebook.commands import Commands
-
+    def _commands(self) -> Commands:
         return Commands(self.shell)
 
     @no_var_expand
@@ -123,21 +121,15 @@ class RLM(Magics):
     @cell_magic
     def rlm_contract(self, line: str, cell: str) -> None:
         """`%%rlm_contract NAME` reads the cell as a contract in YAML, sets the variable NAME and shows its card."""
-        from rlm_workbench.contracts import Contract
-
         self._define("rlm_contract", Contract, line, cell)
 
     @no_var_expand
     @cell_magic
     def rlm_blueprint(self, line: str, cell: str) -> None:
         """`%%rlm_blueprint NAME` reads the cell as a blueprint in YAML, sets the variable NAME and shows its card."""
-        from rlm_workbench.evaluation import Blueprint
-
         self._define("rlm_blueprint", Blueprint, line, cell)
 
     def _define(self, magic: str, kind: Any, line: str, cell: str) -> None:
-        from IPython.display import display
-
         with _in_one_line():
             if len(line.split()) != 1:
                 raise Error(f"Give one name for the variable to set, as in %%{magic} mine.")

@@ -6,9 +6,10 @@ import itertools
 import time
 import weakref
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from IPython.display import DisplayHandle
+lazy from sidecar import Sidecar
 
 from rlm_workbench.api import Run
 from rlm_workbench.notebook import advice, steering
@@ -17,9 +18,7 @@ from rlm_workbench.notebook.output import Output, way_back
 from rlm_workbench.printable import printable
 from rlm_workbench.views.markup import tag
 from rlm_workbench.views.progress import progress_line
-
-if TYPE_CHECKING:
-    from rlm_workbench.notebook.live import LivePanels
+lazy from rlm_workbench.notebook.live import LivePanels
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _FOLLOW_SECONDS = 0.25  # between looks at a paused run whose sub-calls are still landing
@@ -107,7 +106,7 @@ class Stage:
             self._is_following = True
             self._inbox.later(_FOLLOW_SECONDS, self._follow)
 
-    def _awaiting_replies(self) -> list["LivePanels"]:
+    def _awaiting_replies(self) -> list[LivePanels]:
         return [panels for panels in self._shown if (run := panels.run()) and run.journal.state.in_flight]
 
     def _follow(self) -> None:
@@ -120,19 +119,17 @@ class Stage:
             self._is_following = False
             self.settle()
 
-    def _take_snapshot(self, panels: "LivePanels") -> bool:
+    def _take_snapshot(self, panels: LivePanels) -> bool:
         run, (name, output) = panels.run(), self._shown[panels]
         return run is not None and output.take_snapshot(run, name, panels.link)
 
-    def _open(self, run: Run, name: str, output: Output, dock: bool) -> "LivePanels":
-        from rlm_workbench.notebook.live import LivePanels
-
+    def _open(self, run: Run, name: str, output: Output, dock: bool) -> LivePanels:
         assert self._inbox
         panels = LivePanels(run, self._inbox, self, dock)
         self._shown[panels] = _Shown(name, output)
         return panels
 
-    def _release(self, panels: "LivePanels") -> None:
+    def _release(self, panels: LivePanels) -> None:
         if panels.docked and self._sidecar:
             self._sidecar.close()
         del self._shown[panels]
@@ -140,21 +137,21 @@ class Stage:
 
     # What the panels ask for.
 
-    def command(self, panels: "LivePanels", run: Run) -> str:
+    def command(self, panels: LivePanels, run: Run) -> str:
         return advice.command_by_id(run, self._shown[panels].name, self.shell.user_ns)
 
-    def share_output(self, panels: "LivePanels", even_unchanged: bool = False) -> None:
+    def share_output(self, panels: LivePanels, even_unchanged: bool = False) -> None:
         if self._take_snapshot(panels) or even_unchanged:
             panels.send_output(self._shown[panels].output)
 
-    def choose(self, panels: "LivePanels") -> None:
+    def choose(self, panels: LivePanels) -> None:
         self.latest = self._shown[panels].name or self.latest
 
     def rest(self, run: Run) -> None:
         self._seen_at[run] = run.journal.state.clock
         self.settle()
 
-    def add_fork(self, panels: "LivePanels", fork: Run) -> str:
+    def add_fork(self, panels: LivePanels, fork: Run) -> str:
         name, output = self._shown[panels]
         self.latest = name = self.free_name(f"{name or advice.DEFAULT_NAME}_fork")
         self.shell.user_ns[name] = fork
@@ -162,10 +159,8 @@ class Stage:
         panels.send_output(output)
         return name
 
-    def dock(self, panels: "LivePanels") -> None:
+    def dock(self, panels: LivePanels) -> None:
         """A new tab takes the old one's place, because one that the user has closed cannot be shown again."""
-        from sidecar import Sidecar
-
         if self._sidecar:
             self._sidecar.close()
         for other in self._shown:
@@ -179,7 +174,7 @@ def stage_of(shell: Any) -> Stage:
     return Stage(shell)
 
 
-def _view_of(panels: "LivePanels") -> dict[str, Any]:
+def _view_of(panels: LivePanels) -> dict[str, Any]:
     return {_WIDGET: {"version_major": 2, "version_minor": 0, "model_id": panels.model_id}}
 
 

@@ -6,7 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from rlm_workbench.errors import Error
 from rlm_workbench.sandbox.codec import decode
@@ -21,8 +21,6 @@ _QUERY_SECONDS = 60
 _TICK_SECONDS = 0.02
 _MOST_SLICES = 10_000
 _LONGEST_ERROR = 10_000
-
-T = TypeVar("T")
 
 
 class _Lost(Exception):
@@ -132,7 +130,7 @@ class WorkerSandbox:
             self._send(*request)
             return self._receive(time.monotonic() + _QUERY_SECONDS, lambda: None)
 
-    def _follow(self, cell: "_Cell", host: Host, tick: Callable[[], None]) -> Outcome:
+    def _follow(self, cell: _Cell, host: Host, tick: Callable[[], None]) -> Outcome:
         deadline = time.monotonic() + cell.seconds
         while True:
             message = self._receive(deadline + _GRACE, tick)
@@ -149,7 +147,7 @@ class WorkerSandbox:
             if time.monotonic() > deadline + _GRACE:
                 raise _Overdue
 
-    def _answer(self, call: Call, cell: "_Cell", host: Host, left: float) -> None:
+    def _answer(self, call: Call, cell: _Cell, host: Host, left: float) -> None:
         try:
             result = host(call)
         except ToolError as problem:
@@ -218,14 +216,14 @@ class _Cell:
         self.ended = False
 
 
-def _field(message: dict[str, Any], name: str, kind: type[T]) -> T:
+def _field[T](message: dict[str, Any], name: str, kind: type[T]) -> T:
     value = message.get(name)
     if not isinstance(value, kind):
         raise _Lost
     return value
 
 
-def _decoded(message: dict[str, Any], name: str, kind: type[T]) -> T:
+def _decoded[T](message: dict[str, Any], name: str, kind: type[T]) -> T:
     try:
         return _field({name: decode(message.get(name))}, name, kind)
     except Error:

@@ -116,7 +116,7 @@ class WorkerProcess:
                 os.killpg(self._child.pid, signal.SIGKILL)
 
 
-def _spawn(backend: str, environment: dict[str, str]) -> "subprocess.Popen[bytes]":
+def _spawn(backend: str, environment: dict[str, str]) -> subprocess.Popen[bytes]:
     # In a group of its own, the worker does not get the interrupts that are meant for the kernel.
     flags = 0
     if sys.platform == "win32":

@@ -10,6 +10,8 @@ from rlm_workbench.printable import printable
 
 _VIEWING = ("dom", "heatmap", "notes", "timeline", "source", "view", "snapshot")
 _LIVE = ("dom", "heatmap", "notes", "timeline", "source", "view", "boxes", "controls", "saving", "live")
+# It knows only double quotes and templates. In a regular expression, write no space beside one of these marks.
+_SPARE_SPACE = re.compile(r"""(?P<string>"[^"\n]*"|`[^`]*`)| ?(?P<mark>[=,;:?{}()<>]|&&|\|\|) ?""")
 
 
 def _read(name: str) -> str:
@@ -27,7 +29,8 @@ def style(live: bool = False) -> str:
 @functools.cache
 def script(live: bool = False) -> str:
     joined = "".join(_read(f"{name}.js") for name in (_LIVE if live else _VIEWING))
-    return re.sub(r"^\s*(?:export (?!default))?", "", joined, flags=re.MULTILINE)
+    joined = re.sub(r"^\s*(?:export (?!default))?", "", joined, flags=re.MULTILINE)
+    return _SPARE_SPACE.sub(lambda found: found["string"] or found["mark"], joined)
 
 
 def script_data(value: Any) -> str:

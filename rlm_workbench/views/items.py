@@ -1,11 +1,11 @@
 """`run.items`: a row for each item and question."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy import pandas as pd
 
 from rlm_workbench.context import Span
 from rlm_workbench.engine.findings import BY_MAP, BY_NOTE, WHOLE, Unit, standings, verdict_notes
@@ -14,9 +14,6 @@ from rlm_workbench.journal.events import NoteAdded
 from rlm_workbench.journal.kinds import Finding
 from rlm_workbench.journal.state import State
 from rlm_workbench.journal.turns import JobRecord
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class _Row(NamedTuple):
@@ -33,8 +30,6 @@ def items_table(state: State, units: list[Unit] | None) -> pd.DataFrame:
     A unit that a question did not settle has a row too. Verdict notes speak for the run's one question; beside
     several, they have rows of their own.
     """
-    import pandas as pd
-
     if units is None:
         names, ends = (state.layout.names, state.layout.document_ends) if state.layout else ([], [])
         units = [Unit(name, (start, end)) for name, start, end in zip(names, [0, *ends], ends, strict=False)]

@@ -3,9 +3,11 @@
 import functools
 import html
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
+lazy from pygments import token
+lazy from pygments.lexers.python import PythonLexer
 
 from rlm_workbench.context import Span
 from rlm_workbench.printable import printable
@@ -21,7 +23,7 @@ class Html(str):
     """Text that is already markup."""
 
 
-Content: TypeAlias = "str | int | Iterable[Content] | None"
+type Content = str | int | Iterable[Content] | None
 
 
 def join(*contents: Content) -> Html:
@@ -143,13 +145,10 @@ def _prose_parser() -> MarkdownIt:
 
 @functools.lru_cache(256)
 def highlight(code: str) -> Html:
-    from pygments import token
-    from pygments.lexers.python import PythonLexer
-
     classes = {token.Keyword: "k", token.Operator.Word: "k", token.String: "s", token.Number: "n", token.Comment: "c"}
     runs: list[list[str]] = []
     for _, kind, text in PythonLexer().get_tokens_unprocessed(code):
-        name = next((name for family, name in classes.items() if kind in family), "")
+        name = next((classes[family] for family in kind.split() if family in classes), "")
         if runs and runs[-1][0] == name:
             runs[-1][1] += text
         else:

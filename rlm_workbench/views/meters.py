@@ -29,7 +29,7 @@ def meters_html(state: State, traffic: Traffic, turn_ends: list[float], now: flo
     reused = sum(made.reused for made in traffic.turns.values())
     latest = _readings(state, traffic.priced, now, state.spend + -state.reserved, reused, state.reserved)
     readings = json.dumps([latest, *by_turn], separators=(",", ":"))
-    return tag("div.meters", map(_meter, _NAMES, latest), data_readings=readings)
+    return tag("div.meters", map(_meter, _NAMES, latest, strict=True), data_readings=readings)
 
 
 def _meter(name: str, reading: Reading) -> Html:

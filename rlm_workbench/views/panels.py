@@ -24,7 +24,7 @@ class Room:
     citations: int = 300
     characters: int = 6_000
 
-    def halved(self) -> "Room":
+    def halved(self) -> Room:
         return Room(self.calls // 2, max(self.notes // 2, 1), max(self.citations // 2, 1), self.characters // 2)
 
 

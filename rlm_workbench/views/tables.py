@@ -1,15 +1,10 @@
 """A run's state as DataFrames."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+lazy import pandas as pd
 
 from rlm_workbench.context import shares
 from rlm_workbench.context.frames import frame
 from rlm_workbench.journal.state import SEEN, HeatKind, State
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def turns(state: State) -> pd.DataFrame:
@@ -56,8 +51,6 @@ def calls(state: State) -> pd.DataFrame:
 
 def notes(state: State) -> pd.DataFrame:
     """A column for each field. A field that is named like one of the table's own columns gets `field_` before it."""
-    import pandas as pd
-
     own, rows = ["note", "turn", "pass", "kind", "by", "verified"], []
     for note in state.kept_notes:
         cited = [citation.verified for each in note.evidence.values() for citation in each]

@@ -3,8 +3,9 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 from unicodedata import normalize
+
+lazy import anydoc
 
 from rlm_workbench.context.document import Document, Units
 from rlm_workbench.context.structure import kind_of
@@ -12,9 +13,6 @@ from rlm_workbench.context.structure.headings import nest
 from rlm_workbench.context.structure.markup import markdown_headings
 from rlm_workbench.context.structure.prose import unmarked_headings
 from rlm_workbench.errors import Error
-
-if TYPE_CHECKING:
-    import anydoc
 
 _TEMPLATE = re.compile(r"\A\s*(?:\{[%#{]|<%|<\?php)|\{%-? *(?:end(?:block|for|if)) *-?%\}(?!</)|<template[ >]")
 _LABEL_WORDS = 6
@@ -37,8 +35,6 @@ def read_html(name: str, source: str) -> Document:
 
 
 def read_office(name: str, data: bytes) -> Document:
-    import anydoc
-
     try:
         parsed = anydoc.to_document(data)
     except anydoc.EncryptedError as error:
@@ -72,7 +68,7 @@ def _labels(titles: list[str]) -> list[str]:
     return list(labels)
 
 
-def _paragraphs(blocks: "Sequence[anydoc.Block]") -> Iterator[str]:
+def _paragraphs(blocks: Sequence[anydoc.Block]) -> Iterator[str]:
     # The library's own Markdown puts emphasis marks and escapes inside sentences, where grep and quotes trip on them.
     for block in blocks:
         if block.table:
@@ -87,7 +83,7 @@ def _paragraphs(blocks: "Sequence[anydoc.Block]") -> Iterator[str]:
             yield f"{'#' * (block.level or 1)} {' '.join(text.split())}" if block.kind == "heading" else text
 
 
-def _table(table: "anydoc.Table") -> Iterator[str]:
+def _table(table: anydoc.Table) -> Iterator[str]:
     rows = [[list(_paragraphs(slot.cell.blocks)) if slot.cell else [] for slot in row] for row in table.grid]
     if table.kind == "layout":
         yield from (paragraph for row in rows for cell in row for paragraph in cell)
@@ -95,7 +91,7 @@ def _table(table: "anydoc.Table") -> Iterator[str]:
         yield "\n".join(f"| {' | '.join(' '.join(cell) for cell in row)} |".replace("\n", " ") for row in rows)
 
 
-def _items(listing: "anydoc.List") -> Iterator[str]:
+def _items(listing: anydoc.List) -> Iterator[str]:
     for number, item in enumerate(listing.items, listing.start):
         body = "\n".join(_paragraphs(item.blocks)).replace("\n", "\n  ")
         yield f"{item.marker_label or _marker(listing.marker, number)} {body}"
@@ -115,7 +111,7 @@ def _marker(style: str, number: int) -> str:
     return f"{mark.upper() if style.startswith('upper') else mark}."
 
 
-def _inline(inlines: "Sequence[anydoc.Inline]") -> str:
+def _inline(inlines: Sequence[anydoc.Inline]) -> str:
     parts = []
     for inline in inlines:
         if inline.kind == "line_break":

@@ -2,14 +2,11 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 QUIET_SECONDS = 2.0
 
-Item = TypeVar("Item")
 
-
-def with_progress(items: Sequence[Item], label: str, unit: str) -> Iterator[Item]:
+def with_progress[Item](items: Sequence[Item], label: str, unit: str) -> Iterator[Item]:
     quiet_until = time.monotonic() + QUIET_SECONDS
     for done, item in enumerate(items):
         if time.monotonic() >= quiet_until:

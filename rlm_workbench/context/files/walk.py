@@ -153,7 +153,7 @@ def _despite_errors(walker: Iterable[Path | None]) -> Iterator[Path]:
         try:
             yield from filter(None, walker)
             return
-        except (OSError, ValueError):  # an unreadable folder or an undecodable name: both are reported from the listing
+        except OSError, ValueError:  # an unreadable folder or an undecodable name: both are reported from the listing
             continue
 
 

@@ -1,13 +1,11 @@
 """check_quote: whether a quote is the source's own words, where it stands, and what differs if it is not."""
 
-from __future__ import annotations
-
 import difflib
 import operator
 import re
 from collections.abc import Iterable, Iterator
 from itertools import compress, count, islice, pairwise, repeat
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rlm_workbench.context.corpus import Corpus, Place
 from rlm_workbench.context.quotes.furniture import furniture
@@ -15,9 +13,7 @@ from rlm_workbench.context.quotes.words import LIGATURES, find, letters_of, word
 from rlm_workbench.context.spans import Span
 from rlm_workbench.context.tools.display import one_line
 from rlm_workbench.errors import Error
-
-if TYPE_CHECKING:
-    from rlm_workbench.context.context import Context
+lazy from rlm_workbench.context.context import Context
 
 MAX_QUOTE = 20_000
 MAX_ELISION = 1_000  # characters that one "..." may stand for

@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
+
+lazy from tree_sitter import Language, Node, Parser
 
 from rlm_workbench.context.document import Section
 from rlm_workbench.context.structure.headings import short
-
-if TYPE_CHECKING:
-    from tree_sitter import Language, Node
 
 GRAMMARS = {
     **{kind: (kind, "language") for kind in ("c", "cpp", "go", "java", "javascript", "rust")},
@@ -88,8 +86,6 @@ _LINE_REST = re.compile(r"[ \t\r;,)]*(?://.*)?(?:\n(?:[ \t\r]*\n)*|\Z)")
 
 def code_sections(text: str, kind: str) -> list[Section]:
     """Each definition, with the comments and attributes just above it."""
-    from tree_sitter import Parser
-
     if len(text) > min(_LARGEST_PARSED, _LONGEST_MEAN_LINE * (text.count("\n") + 1)):
         return []
     if kind in ("c", "cpp") and text.count("{") == text.count('extern "C" {'):  # only declarations and macros
@@ -100,14 +96,12 @@ def code_sections(text: str, kind: str) -> list[Section]:
 
 
 @cache
-def _language(kind: str) -> "Language":
-    from tree_sitter import Language
-
+def _language(kind: str) -> Language:
     package, function = GRAMMARS[kind]
     return Language(getattr(import_module(f"tree_sitter_{package}"), function)())
 
 
-def _definitions(text: str, parent: "Node", level: int, depth: int) -> Iterator[Section]:
+def _definitions(text: str, parent: Node, level: int, depth: int) -> Iterator[Section]:
     if depth > _DEEPEST:
         return
     for node in parent.named_children:
@@ -126,8 +120,8 @@ def _definitions(text: str, parent: "Node", level: int, depth: int) -> Iterator[
                 yield from _definitions(text, body, level + bool(title), depth + 1)
 
 
-def _title(text: str, node: "Node") -> str:
-    def source(part: "Node | None") -> str:
+def _title(text: str, node: Node) -> str:
+    def source(part: Node | None) -> str:
         return text[part.start_byte : part.end_byte] if part else ""
 
     parent = node.parent or node
@@ -149,7 +143,7 @@ def _title(text: str, node: "Node") -> str:
     return name and (f"{_TYPES[node.type]} {name}" if node.type in _TYPES else f"{name}()")
 
 
-def _span(text: str, node: "Node") -> tuple[int, int]:
+def _span(text: str, node: Node) -> tuple[int, int]:
     """A definition's whole lines, with what wraps it (`export const f = ...`) and what introduces it."""
     while (parent := node.parent) and parent.type in _HOLDERS and _wraps(parent, node):
         node = parent
@@ -163,7 +157,7 @@ def _span(text: str, node: "Node") -> tuple[int, int]:
     return start if line_start is None else line_start, line_rest.end() if line_rest else end
 
 
-def _wraps(parent: "Node", node: "Node") -> bool:
+def _wraps(parent: Node, node: Node) -> bool:
     if parent.type in ("ERROR", "object", "declaration_list", "enum_body_declarations") or "preproc" in parent.type:
         return False
     others = (child for child in parent.named_children if child != node)

@@ -19,7 +19,7 @@ def json_sections(text: str) -> list[Section]:
     """The members of the JSON value that fills the text, or none if it is something else."""
     try:
         members = list(_members(text, 0, 1))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return []
     end = max((member.end for member in members), default=0)
     return members if text[end:].strip() in ("]", "}") else []

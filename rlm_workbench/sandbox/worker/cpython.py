@@ -39,6 +39,7 @@ class CPython:
         self._namespace.update(runtime.issued)
         self._output = _Output(lambda text: self._cell.write(text) if self._cell else None)
         warnings.formatwarning = lambda message, category, *_, **__: f"{category.__name__}: {message}\n"
+        warnings.simplefilter("ignore", SyntaxWarning)  # such as for "\d", which works; the portable sandbox gives none
         _fix_seeds(confined)
         if _HAS_TIMER:
             signal.signal(signal.SIGALRM, _interrupt)
