@@ -169,7 +169,7 @@ class LiveClient:
         began, retries, replies_seen = time.monotonic(), 0, self._gate.replies
 
         def held(seconds: float) -> None:
-            report(Progress(ProgressKind.HELD, f"{Cause.RATE}: the provider's allowance a minute is used up", seconds))
+            report(Progress(ProgressKind.HELD, f"{Cause.RATE}: the provider has no room for more yet", seconds))
 
         while True:
             async with self._gate.slot(self._lane, (not request.stream, began), usage, held) as slot:

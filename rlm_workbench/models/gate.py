@@ -72,7 +72,7 @@ class Gate:
 
     @contextlib.asynccontextmanager
     async def slot(self, lane: Lane, rank: Rank, usage: Usage, held: Callable[[float], None]) -> AsyncIterator[Slot]:
-        """Wait for a turn. `held` is told the seconds, if this is next in line and a limit a minute holds it."""
+        """Wait for a turn. `held` is told the seconds, if this is next in line and the provider's limits hold it."""
         if not self._slots and not self._queues:
             self._allowance.begin_wave(time.monotonic())
             self._congestion.begin_wave()
@@ -117,6 +117,9 @@ class Gate:
         self._admit()
 
     def _admit(self) -> None:
+        if self._pause:
+            for queue in self._queues.values():
+                queue[0].held(self._pause.when() - asyncio.get_running_loop().time())
         while not self._pause and len(self._slots) < self.limit and (lane := self._next_lane()):
             waiting = heapq.heappop(self._queues[lane])
             if not self._queues[lane]:

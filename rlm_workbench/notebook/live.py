@@ -82,7 +82,7 @@ class LivePanels(anywidget.AnyWidget):
         self._panels = Panels(Room())  # each hello begins them afresh
         self._controls: dict[str, Any] = {}
         self._move = steering.STAY
-        self._updates, self._snapshots = _Throttle(0.07, share=0.06), _Throttle(1, share=0.015)
+        self._updates, self._snapshots = _Throttle(0.07, share=0.06), _Throttle(0.3, share=0.015)
         self._browser_writes = False  # whether it can write the cell's output into the notebook
         self._unseen_since: float | None = time.monotonic()  # None while the panels are on a page
         self._waiting = False  # for a paste, in a cell that blocks
@@ -135,10 +135,11 @@ class LivePanels(anywidget.AnyWidget):
         with run.journal.lock:
             parts = self._panels.update(run.journal.state, run.journal.now(), self._stage.command(self, run))
             controls = self._describe_controls(run)
+        is_whole = not self._controls  # the first since a hello
         if controls != self._controls:
             parts["controls"] = self._controls = controls
         if parts:
-            self.send({"parts": parts})
+            self.send({"parts": parts, "whole": is_whole})
 
     def send_output(self, output: Output) -> None:
         if self._browser_writes and (run := self.run()):

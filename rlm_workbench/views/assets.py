@@ -10,8 +10,9 @@ from rlm_workbench.printable import printable
 
 _VIEWING = ("dom", "heatmap", "notes", "timeline", "source", "view", "snapshot")
 _LIVE = ("dom", "heatmap", "notes", "timeline", "source", "view", "boxes", "controls", "saving", "live")
-# It knows only double quotes and templates. In a regular expression, write no space beside one of these marks.
-_SPARE_SPACE = re.compile(r"""(?P<string>"[^"\n]*"|`[^`]*`)| ?(?P<mark>[=,;:?{}()<>]|&&|\|\|) ?""")
+# It knows only double quotes and templates. In a regular expression, write no space beside one of these marks,
+# and give each comment a line of its own.
+_SPARE_SPACE = re.compile(r"""(?P<string>"[^"\n]*"|`[^`]*`)|\s?(?P<mark>[=,;:?{}()<>+*]|&&|\|\|)\s?""")
 
 
 def _read(name: str) -> str:
@@ -23,7 +24,7 @@ def _read(name: str) -> str:
 @functools.cache
 def style(live: bool = False) -> str:
     sheet = _read("panels.css") + (_read("controls.css") if live else "")
-    return re.sub(r"\s*([{};])\s*|(?<=[:,])\s+", lambda found: found[1] or "", sheet)
+    return re.sub(r"\s*([{};])\s*|(?<=[:,])\s+", lambda found: found[1] or "", sheet).replace(";}", "}")
 
 
 @functools.cache

@@ -48,10 +48,11 @@ def _meter(name: str, reading: Reading) -> Html:
 def _readings(state: State, priced: bool, at: float, used: Spend, reused: float, reserved: Spend) -> list[Reading]:
     """`reused` is the part of the dollars used that went on replies from the cache, and so was not paid."""
     budget = state.settings.budget
-    paid = round(used.dollars - reused, 8)
-    spend = _reading(wording.dollars, paid, budget.dollars, reserved=round(reserved.dollars, 8), reused=reused)
+    paid, reserved_dollars = abs(round(used.dollars - reused, 8)), round(reserved.dollars, 8)
     if priced or state.settings.unpriced:
-        spend = spend._replace(text=f"{spend.text}{' paid' if priced else ', assumed'}")
+        word = " paid" if priced else ""
+        spend = _reading(wording.dollars, paid, budget.dollars, word, reserved=reserved_dollars, reused=reused)
+        spend = spend if priced else spend._replace(text=f"{spend.text}, assumed")
     else:
         spend = Reading("unknown", 0)
     return [
@@ -63,12 +64,12 @@ def _readings(state: State, priced: bool, at: float, used: Spend, reused: float,
     ]
 
 
-def _reading(show: Callable[[float], str], used: float, limit: float | None, **aside: float) -> Reading:
+def _reading(show: Callable[[float], str], used: float, limit: float | None, word: str = "", **aside: float) -> Reading:
     def share(amount: float) -> int:
         return round(100 * min(amount / limit, 1)) if limit else 0
 
     return Reading(
-        text=show(used) if limit is None else f"{show(used)} of {show(limit)}",
+        text=show(used) + word + ("" if limit is None else f" of {show(limit)}"),
         share=share(used),
         aside=", ".join(f"{show(amount)} {name}" for name, amount in aside.items() if amount > 0),
         share_aside=share(used + sum(aside.values())) - share(used),

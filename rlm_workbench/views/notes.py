@@ -43,16 +43,16 @@ def pass_of(state: State, note: ev.NoteAdded) -> str:
     return state.passes[max(index - 1, 0)].name if state.passes else ""
 
 
-def notes_html(state: State, limit: int) -> Html:
+def notes_html(state: State, limit: int, is_live: bool = False) -> Html:
     """Beyond `limit` notes, each kind shows its latest."""
     kinds = by_kind(list(state.notes.values()))
     if not kinds:
         return tag("p.empty", "No notes." if state.ended else "No notes yet.")
     each = limit if len(state.notes) <= limit else max(limit // len(kinds), 1)
-    return join(_kind(state, kind, notes, each) for kind, notes in list(kinds.items())[:limit])
+    return join(_kind(state, kind, notes, each, is_live) for kind, notes in list(kinds.items())[:limit])
 
 
-def _kind(state: State, kind: str, all_notes: list[ev.NoteAdded], limit: int) -> Html:
+def _kind(state: State, kind: str, all_notes: list[ev.NoteAdded], limit: int, is_live: bool) -> Html:
     notes, total = all_notes[-limit:], len(all_notes)
     if kind in _TABLES:
         names = list(dict.fromkeys(name for note in notes for name in field_names(note)))
@@ -61,13 +61,16 @@ def _kind(state: State, kind: str, all_notes: list[ev.NoteAdded], limit: int) ->
                 "tr",
                 state,
                 note,
-                cells(join(_field(note, names[0]), _origin(state, note)), *(_field(note, name) for name in names[1:])),
+                cells(
+                    join(_field(note, names[0]), _origin(state, note, is_live)),
+                    *(_field(note, name) for name in names[1:]),
+                ),
             )
             for note in notes
         )
         body = table(map(label, names), rows) if names else Html()
     else:
-        body = join(_note("div", state, note, join(_fields(note), _origin(state, note))) for note in notes)
+        body = join(_note("div", state, note, join(_fields(note), _origin(state, note, is_live))) for note in notes)
     return tag(
         "div.kind",
         tag("h5", title(kind), tag("span.quiet", f" ({total:,})")),
@@ -95,13 +98,13 @@ def _evidence(note: ev.NoteAdded) -> list[Span]:
     return list(dict.fromkeys(quoted + [span for span in note.spans if subtract([span], merge(quoted))]))
 
 
-def _origin(state: State, note: ev.NoteAdded) -> Html:
+def _origin(state: State, note: ev.NoteAdded, is_live: bool) -> Html:
     struck = note.id in state.struck
     return tag(
         "div.origin.quiet",
         f"{pass_of(state, note)}, turn {note.turn} ",
         note.by == "user" and badge("your note", "info"),
-        badge("struck", "warn") if struck else kernel_button("Strike", "strike", note.id),
+        badge("struck", "warn") if struck else is_live and kernel_button("Strike", "strike", note.id),
     )
 
 

@@ -69,7 +69,7 @@ class Panels:
             )
         asking = [call for call in traffic.turns[len(state.turns) + 1].roots if call.ended is None]
         part("tail", object(), transcript.tail_html, state, asking[-1] if asking else None, now)
-        part("notes", (len(state.notes), len(state.struck), state.ended), notes_html, state, room.notes)
+        part("notes", (len(state.notes), len(state.struck), state.ended), notes_html, state, room.notes, self._is_live)
         part("timeline", (now, standing, state.in_flight), timeline_html, state, traffic, now)
         if state.layout and state.layout.chunk_ends:
             self.heatmap = self.heatmap or Heatmap(state.layout)

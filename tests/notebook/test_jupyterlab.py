@@ -11,54 +11,11 @@ from playwright.sync_api import expect
 
 import rlm_workbench as rlm
 from tests.support import story
-from tests.support.lab import Lab, chromium
+from tests.support.lab import button, press, tile
 from tests.support.server import Scripted
-from tests.support.story import MARKUP, QUESTION, reply
+from tests.support.story import LOOSE, MARKUP, QUESTION, STORY, reply
 
 pytestmark = pytest.mark.slow
-
-STORY = f"%%rlm leases --contract document --out run {{}}\n{QUESTION}"
-LOOSE = "%%rlm leases --contract loose --out run {}\nHow many?"
-
-
-@pytest.fixture(scope="module")
-def opened(tmp_path_factory, setup_cell):
-    with chromium() as browser, Lab(tmp_path_factory.mktemp("lab"), browser) as lab:
-        lab.create("work.ipynb", setup_cell)
-        lab.run_all()
-        yield lab
-
-
-@pytest.fixture
-def lab(opened, server):
-    story.tell(server)
-    server.requests.clear()
-    opened.errors.clear()
-    yield opened
-    opened.command("notebook:interrupt-kernel")
-    assert not [error for error in opened.errors if "/static/lab/" not in error and "[anywidget] Failed" not in error]
-
-
-def start(lab, *cells):
-    """Run the first of these cells to its end, and return its output once the kernel's panels are in it."""
-    lab.write(*cells)
-    lab.run(0)
-    expect(lab.output(0).locator(".rlm.live")).to_be_visible()
-    return lab.output(0)
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
-
-
-def press(within, name):
-    """By keyboard, as every control can be."""
-    expect(button(within, name)).to_be_enabled()
-    button(within, name).press("Enter")
-
-
-def tile(panels, name):
-    return panels.locator(".group", has_text=name).locator("i").first
 
 
 def test_the_panels_change_while_run_all_blocks(lab, server):
@@ -93,7 +50,7 @@ def test_the_panels_change_while_run_all_blocks(lab, server):
 
 
 def test_hover_click_and_keys_link_the_panels(lab):
-    panels = start(lab, STORY.format(""))
+    panels = lab.start(STORY.format(""))
     tile(panels, "gym").hover()
     expect(panels.locator(".readout")).to_contain_text(re.compile(r"gym.txt:L1-L10.*sent to a sub-model"))
     panels.locator(".evidence .ref", has_text="hotel").press("Enter")
@@ -128,7 +85,7 @@ def test_hover_click_and_keys_link_the_panels(lab):
 
 def test_buttons_step_edit_reject_and_take_notes(lab, server):
     story.tell(server, [reply("first = 1"), reply("print('second')"), reply("print('third')"), reply("SUBMIT(first)")])
-    panels = start(lab, LOOSE.format("--step"), "print(run.answer, len(run.notes))")
+    panels = lab.start(LOOSE.format("--step"), "print(run.answer, len(run.notes))")
     press(panels, "Run cell")
     expect(panels.locator("details.turn")).to_have_count(2)
     expect(button(panels, "Run cell")).to_be_focused()
@@ -162,7 +119,7 @@ def test_buttons_step_edit_reject_and_take_notes(lab, server):
 
 
 def test_edit_inserts_a_cell_that_runs_in_the_sandbox_and_passes_can_be_steered(lab):
-    start(lab, STORY.format("--step"), "%rlm edit")
+    lab.start(STORY.format("--step"), "%rlm edit")
     lab.run(1)
     expect(lab.cell(2)).to_contain_text("%%rlm_cell run")
     lab.run(2)
@@ -202,7 +159,7 @@ def test_panels_that_load_too_slowly_for_anywidget_still_work(lab):
     expired = "() => ({ addEventListener: (_, giveUp) => giveUp() })"
     lab.page.evaluate(f"() => {{ window.timeout = AbortSignal.timeout; AbortSignal.timeout = {expired}; }}")
     try:
-        panels = start(lab, STORY.format("--step"))
+        panels = lab.start(STORY.format("--step"))
     finally:
         lab.page.evaluate("() => { AbortSignal.timeout = window.timeout; }")
     press(panels, "Run cell")
@@ -220,7 +177,7 @@ def test_quick_magics_in_a_row_each_keep_their_moment(lab):
 
 
 def test_a_fork_from_the_selected_turn_appears_below(lab, server):
-    panels = start(lab, STORY.format(""), "%rlm compare run run_fork")
+    panels = lab.start(STORY.format(""), "%rlm compare run run_fork")
     server.requests.clear()
     press(panels, "After turn 2")
     press(panels, "Fork")
@@ -284,7 +241,7 @@ def test_markup_is_text_in_the_panels_and_in_the_exports(lab, server):
 
 
 def test_a_paused_run_is_live_again_after_the_page_reloads(lab):
-    start(lab, STORY.format("--step"))
+    lab.start(STORY.format("--step"))
     lab.on_notebook("await panel.context.save()")
     lab.load()
     lab.open("work.ipynb")
@@ -293,7 +250,7 @@ def test_a_paused_run_is_live_again_after_the_page_reloads(lab):
 
 
 def test_the_report_and_nbconverts_page_work_with_no_jupyter(lab):
-    start(lab, STORY.format(""), "run.to_html('report.html')")
+    lab.start(STORY.format(""), "run.to_html('report.html')")
     lab.run(1)
     lab.on_notebook("await panel.context.save()")
     converted, _ = HTMLExporter().from_filename(lab.folder / "work.ipynb")
@@ -307,7 +264,7 @@ def test_the_report_and_nbconverts_page_work_with_no_jupyter(lab):
 
 
 def test_a_saved_run_reopens_with_everything_and_no_kernel(lab):
-    start(lab, STORY.format(""))
+    lab.start(STORY.format(""))
     lab.on_notebook("await panel.sessionContext.restartKernel()")
     expect(button(lab.output(0), "Fork")).to_have_count(0)
     lab.close()

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,11 +10,10 @@ from nbclient import NotebookClient
 from tests.support import story
 from tests.support.kernel import WIDGET, Kernel
 from tests.support.server import Scripted
-from tests.support.story import QUESTION, reply
+from tests.support.story import LOOSE, QUESTION, STORY, reply
 
 pytestmark = pytest.mark.slow
 
-STORY = f"%%rlm leases --contract document --out run {{}}\n{QUESTION}"
 COUNT = [reply("SUBMIT(len(context))")]
 
 
@@ -296,3 +296,71 @@ def test_a_stored_notebook_passes_nbval(setup_cell, server):
     command = [sys.executable, "-m", "pytest", *options, "stored.ipynb"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert "5 passed" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "code", ["%%rlm --continue --out leases\nAnd?", "%rlm fork --out leases", "%rlm open {id} --out leases"]
+)
+def test_no_run_takes_the_place_of_its_context(kernel, server, code):
+    story.tell(server, COUNT)
+    kernel.run(LOOSE.format(""))
+    cell = kernel.end(kernel.begin(code.format(id=kernel.value("run.id"))))
+    assert "would replace the context" in cell.printed
+    assert kernel.value("len(leases)") == 20
+
+
+def test_a_failed_runs_advice_takes_up_that_run_whatever_has_run_since(kernel, server):
+    story.tell(server, [reply("print(1)"), reply("SUBMIT(len(context))")])
+    failed = kernel.run("%%rlm leases --contract loose --max-turns 1 --out stopped\nHow many?")
+    assert "To go on: %rlm finish stopped --max-turns 6" in failed.text
+    assert "got no further" in kernel.run("%rlm finish").printed
+    kernel.run(LOOSE.format(""))
+    said = kernel.run("%rlm finish").printed
+    assert "`run` already has its answer" in said and "%rlm finish stopped --max-turns 6" in said
+    kernel.run("del stopped")
+    kernel.run(re.search(r"<code>(%rlm finish .*?)</code>", failed.html)[1])
+    assert kernel.value("stopped.answer") == 20
+
+
+def test_a_new_kernel_offers_the_stored_run(kernel, server, setup_cell, tmp_path):
+    story.tell(server, COUNT)
+    first = Kernel(tmp_path)
+    first.run(setup_cell)
+    first.run(LOOSE.format("--step"))
+    first.close()
+    second = Kernel(tmp_path)
+    try:
+        second.run("%load_ext rlm_workbench")
+        offer = second.end(second.begin("%rlm finish")).printed
+        command = offer[offer.index("%rlm finish") :].strip()
+        assert "How many?" in offer and "openai/root" in offer
+        assert "the cell that sets leases" in second.end(second.begin(command)).printed
+        second.run(f"leases = {story.leases()!r}")
+        second.run(f"{command.replace('finish', 'open')} --model openai/root --api-base {server.url}")
+        second.run("%rlm finish")
+        assert second.value("rlm_run.answer") == 20
+    finally:
+        second.close()
+
+
+def test_a_waiting_run_shows_its_prompt_with_no_extension_and_with_no_widget(tmp_path):
+    bare = Kernel(tmp_path)
+    try:
+        bare.run("import rlm_workbench as rlm\nrun = rlm.ask('How many?', 'one two', model='manual')")
+        assert bare.widget
+        assert not bare.run("1 + 1").html
+        bare.run("%load_ext rlm_workbench")
+        assert bare.value("run.prompt") in bare.run("%rlm show run --no-widget").printed
+    finally:
+        bare.close()
+
+
+def test_an_exported_notebook_has_the_users_own_notes_and_strikes(kernel, server, folder):
+    story.tell(server, [reply("add_note('finding', text='Theirs')"), reply("SUBMIT(len(get_notes()) * 7)")])
+    kernel.run(LOOSE.format("--step"))
+    kernel.run("run.add_note('finding', text='Early #1')\nrun.step()\nrun.add_note('doubt', text='Late')")
+    kernel.run("run.strike_note(2)\nrun.finish().to_notebook('noted.ipynb')\noriginal = run")
+    for cell in nbformat.read(folder / "noted.ipynb", 4).cells:
+        if cell.cell_type == "code":
+            kernel.run(cell.source)
+    assert kernel.value("[run is original, run.answer, list(run.notes.text)]") == [False, 14, ["Early #1", "Late"]]

@@ -57,6 +57,7 @@ class Lab:
         folders = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_PATH", "IPYTHONDIR"], str(own))
         clean = {name: value for name, value in os.environ.items() if not name.startswith("RLM_")}
         options = ["--no-browser", "--allow-root", "--expose-app-in-browser", "--ip=127.0.0.1", f"--port={port}"]
+        options += ["--JupyterNotebookApp.expose_app_in_browser=True"]
         options += ["--LabApp.extension_manager=readonly", "--ServerApp.jpserver_extensions=jupyter_lsp=False"]
         with (own / "log").open("wb") as log:
             self.process = subprocess.Popen(
@@ -103,6 +104,29 @@ class Lab:
         self.page.goto(f"{self.url}/lab?reset&token={self.token}")
         self.page.locator(".jp-Launcher").wait_for(timeout=90_000)
         self.command("application:toggle-left-area")
+
+    def reload(self):
+        """As the browser's button does. What was not saved is lost."""
+        name = self.on_notebook("return panel.context.path")
+        self.page.reload()
+        self.page.locator(".jp-NotebookPanel .jp-Cell").first.wait_for(timeout=90_000)
+        self.page.evaluate("jupyterapp.restored")
+        self.open(name)
+
+    def open_in_notebook_7(self, name):
+        self.page.goto(f"{self.url}/notebooks/{name}")
+        self.page.locator(".jp-NotebookPanel .jp-Cell").first.wait_for(timeout=90_000)
+        self.page.evaluate("async () => { window.panel = jupyterapp.shell.currentWidget }")
+        self.on_notebook("await panel.sessionContext.ready; await panel.sessionContext.session.kernel.info")
+
+    def save(self):
+        """Returns the outputs of each cell as the file now has them, less the blank ones."""
+        name = self.on_notebook("await panel.context.save(); return panel.context.path")
+        cells = nbformat.read(self.folder / name, 4).cells
+        return [[output.data for output in cell.outputs if output.get("data")] for cell in cells]
+
+    def restart_kernel(self):
+        self.on_notebook("await panel.sessionContext.restartKernel(); await panel.sessionContext.session.kernel.info")
 
     def command(self, name, wait=True, **arguments):
         call = "jupyterapp.commands.execute(name, args)"
@@ -155,3 +179,24 @@ class Lab:
 
     def output(self, index):
         return self.cell(index).locator(".jp-OutputArea")
+
+    def start(self, *cells):
+        """Run the first of these cells to its end, and return its output once the kernel's panels are in it."""
+        self.write(*cells)
+        self.run(0)
+        expect(self.output(0).locator(".rlm.live")).to_be_visible()
+        return self.output(0)
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def press(within, name):
+    """By keyboard, as every control can be."""
+    expect(button(within, name)).to_be_enabled()
+    button(within, name).press("Enter")
+
+
+def tile(panels, name):
+    return panels.locator(".group", has_text=name).locator("i").first

@@ -1,11 +1,15 @@
 """One small run that shows everything in the panels: twenty fictional leases, and scripted replies about them."""
 
+import asyncio
 import json
 import re
+import threading
 
 from tests.support.server import Scripted
 
 QUESTION = "Which leases let the landlord audit the tenant's books?"
+STORY = f"%%rlm leases --contract document --out run {{}}\n{QUESTION}"  # cells, with room for more flags
+LOOSE = "%%rlm leases --contract loose --out run {}\nHow many?"
 AUDIT = "The landlord may audit the tenant's books once a year."
 NO_AUDIT = "Nobody may audit the tenant's books."
 UNREAD = "The spare key hangs behind the blue door."  # in a lease that no model sees
@@ -81,3 +85,16 @@ def tell(server, replies=None, **timing):
     server.script("root", root)
     server.script("sub", lambda received: Scripted(judge(received), **timing))
     return {"model": "openai/root", "sub_model": "openai/sub", "api_base": server.url, "cache": False}
+
+
+def held_back(server, model, answer):
+    """Script a model whose replies wait until the event that this returns is set."""
+    release = threading.Event()
+
+    async def held(received):
+        while not release.is_set():
+            await asyncio.sleep(0.02)
+        return answer(received) if callable(answer) else answer
+
+    server.script(model, held)
+    return release

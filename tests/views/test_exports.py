@@ -5,8 +5,10 @@ import nbformat
 import pytest
 from markdown_it import MarkdownIt
 
+import rlm_workbench as rlm
 from rlm_workbench.views.comparison import side_by_side
 from rlm_workbench.views.markdown import inert, literal
+from rlm_workbench.views.progress import progress_line
 from tests.support import story
 
 
@@ -93,3 +95,48 @@ def test_the_notebook_has_a_models_code_only_in_sandboxed_cells(ask):
         f"%%rlm_cell run --output-only\n{code}" for code in (story.SCAN, story.FOCUS)
     ]
     assert story.AUDIT in with_code[0].outputs[0].text
+
+
+@pytest.mark.parametrize("show", [inert, literal])
+@pytest.mark.parametrize(
+    ("text", "live"),
+    [
+        ("see https://example.invalid/x", "https://"),
+        ("`ftp://example.invalid`", "ftp://"),
+        ("WWW.example.invalid", "WWW."),
+        ("me@example.invalid", "me@"),
+        ("\\begin{equation}a\\end{equation}", "\\begin"),
+        ("`\\(a\\)`", "\\("),
+    ],
+)
+def test_no_piece_of_rendered_text_holds_an_address_or_a_formula(show, text, live):
+    """Renderers look for these within one text node, also after entities are read."""
+    pieces = []
+    parser = HTMLParser()
+    parser.handle_data = pieces.append
+    parser.feed(MarkdownIt("commonmark", {"html": True}).render(show(text)))
+    assert text.strip("`") in "".join(pieces)
+    assert not any(live in piece for piece in pieces)
+
+
+@pytest.mark.parametrize("language", ["mermaid", "math", "latex", "vega", "geojson"])
+def test_a_fence_that_would_be_drawn_is_plain_text(language):
+    assert inert(f"```{language}\na\n```").strip() == "```text\na\n```"
+
+
+def test_terminal_escapes_are_spelt_out_wherever_text_is_shown(ask):
+    escape = "\x1b]0;title\x07\x1b[2J\x9b31m\rover"
+    code = f"text = {escape!r}\nprint(text)\nadd_note('finding', text=text)\nnext_pass(text, name=text)"
+    context = rlm.Context({f"{escape}.txt": f"Some {escape} words\n"})
+    run = ask([story.reply(code), story.reply("SUBMIT(text, open_questions=[text])")], escape, context)
+    with pytest.raises(rlm.Error) as mistake:
+        context.read("missing.txt:L1")
+    files = [write(f"run.{n}") for n, write in enumerate([run.to_html, run.to_markdown, run.to_notebook])]
+    shown = [str(run), str(mistake.value), progress_line(run.journal.state), repr(context.grep("words"))]
+    shown += [file.read_bytes().decode() for file in files[:2]]
+    notebook = nbformat.read(files[2], 4)
+    shown += [repr(run.variables), "".join(cell.source + str(cell.get("outputs")) for cell in notebook.cells)]
+    assert run.answer == escape
+    for text in shown:
+        assert not set(text) & set("\x1b\x07\x9b\r")
+    assert all("x1b" in text for text in shown[:6])

@@ -59,3 +59,14 @@ def test_the_source_is_marked_as_it_was_at_a_turn(ask):
     then, now = (source_html(run.journal.state, run.context, span, True, turn) for turn in (1, None))
     assert "matched" in then and "cited" not in then
     assert "cited" in now and story.AUDIT[:16] in now
+
+
+def test_a_reply_that_lands_after_its_turn_counts_for_that_turn(ask):
+    state = ask().journal.state
+    heatmap = Heatmap(state.layout)
+    late = next(heat for heat in state.heat if heat.kind == "sub")
+    state.heat.remove(late)
+    heatmap.absorb(state)
+    state.heat.append(late)
+    heatmap.absorb(state)
+    assert heatmap.heat() == heatmap_of(ask()).heat()

@@ -1,3 +1,4 @@
+import asyncio
 import re
 
 import nh3
@@ -168,3 +169,22 @@ def test_the_progress_line_fits_a_terminal(ask):
     line = progress_line(ask().journal.state)
     assert re.fullmatch(r"Answered \| turn 3 \(\w+\) \| (\d+)/\1 sub-calls \| \d+% seen \| [\d.]+k tokens", line)
     assert len(line) < 80
+
+
+def test_the_most_at_once_is_what_the_server_had_at_once(ask, server):
+    async def slow(_):
+        await asyncio.sleep(0.2)
+        return "ok"
+
+    server.script("slow", slow)
+    sub_model = rlm.Model("openai/slow", max_concurrency=8)
+    run = ask([reply("SUBMIT(len(llm_query_batched([str(n) for n in range(40)])))")], sub_model=sub_model)
+    most = int(re.search(r"up to (\d+) at once", html_of(run))[1])
+    assert most == server.peak == 8
+
+
+def test_the_checkers_calls_count_under_verification(ask):
+    run = ask()
+    words = words_of(html_of(run))
+    assert "synthesis: 1 turn, 0 sub-calls" in words and "verification: 0 turns, 2 sub-calls" in words
+    assert run.passes.set_index("pass").calls.to_dict() == {"scan": 0, "focus": 1, "synthesis": 0, "verification": 2}

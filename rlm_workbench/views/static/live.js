@@ -112,10 +112,11 @@ class Bridge {
     if (Object.keys(parts).some((name) => /^(turn|tail)/.test(name))) follow(view);
   }
 
-  receive({ parts, output, token, ...reply }) {
+  receive({ parts, whole, output, token, ...reply }) {
     if (this.isClosed) return;
-    if (parts) {
-      const isFirst = !this.parts.head;
+    const isFirst = !this.parts.head;
+    // A page that loads in mid-run hears changes before it has all that they change.
+    if (parts && (whole || !isFirst)) {
       Object.assign(this.parts, parts);
       for (const view of this.views) this.show(view, parts);
       if (isFirst) dispatchEvent(new Event(`rlm-live-${this.link}`));

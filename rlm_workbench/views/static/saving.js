@@ -30,7 +30,7 @@ export class Saving {
     for (const { cell, index, data } of this.places()) {
       const wanted = cell === written ? {} : this.output.data;
       if (data["text/html"] !== wanted["text/html"] || data[WIDGET]) cell.outputs.set(index, displayOf(wanted));
-      if (this.output.cell.id === cell.id) cell.executionCount ??= this.output.cell.count;
+      if (!this.output.changing && this.output.cell.id === cell.id) cell.executionCount ??= this.output.cell.count;
       written = cell;
     }
   }

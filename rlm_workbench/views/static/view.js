@@ -6,7 +6,8 @@ import { Source } from "./source.js";
 import { Timeline } from "./timeline.js";
 
 const MOVING = /^(Enter| |Arrow.+|Home|End|Page.+)$/;
-const EDITING = /^([acvxyz]|.{2,})$/i; // with Ctrl or Cmd: the clipboard, undo, and keys that have names
+// With Ctrl or Cmd: the clipboard, undo, and keys that have names.
+const EDITING = /^([acvxyz]|.{2,})$/i;
 
 export class View {
   /** The selected turn, or null for the latest. */
