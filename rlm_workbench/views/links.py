@@ -13,9 +13,10 @@ _QUOTE_FOLLOWS = re.compile(r"""[`)\]]*(?::|,? (?:says|reads|states):?)? ?["â€œÂ
 def find_links(text: str, citations: list[Citation], context: Context | None) -> list[Link]:
     """A link for each mention of a ref that names cited evidence, however the ref is written."""
     placed = [(cited, cited.span) for cited in citations if cited.span]
-    named = {cited.ref: span for cited, span in placed if ":" in cited.ref}
+    plain = _ESCAPE.sub("", text)
+    named = {cited.ref: span for cited, span in placed if ":" in cited.ref and _ESCAPE.sub("", cited.ref) in plain}
     if context is not None and placed:
-        named |= {ref: span for ref, span in find_refs(context, _ESCAPE.sub("", text)) if span}
+        named |= {ref: span for ref, span in find_refs(context, plain) if span}
     if not named:
         return []
     by_plain_form = {_ESCAPE.sub("", ref): ref for ref in named}

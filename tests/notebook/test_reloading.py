@@ -79,6 +79,18 @@ def test_a_stepped_run_that_is_finished_after_a_reload_is_saved_as_answered(lab)
     assert_is_saved_as_answered(lab)
 
 
+def test_work_that_a_button_began_can_be_paused_after_a_reload(lab, server):
+    story.tell(server, [reply("print(1)"), Scripted(fault="hang")])
+    panels = lab.start(LOOSE.format("--step"))
+    press(panels, "Finish")
+    expect(panels.locator(".transcript")).to_contain_text("waiting for the model")
+    lab.save()
+    lab.reload()
+    press(panels, "Pause")
+    expect(panels.locator(".status")).to_contain_text("Paused")
+    assert "Paused: 1 turn" in lab.save()[0][0]["text/plain"]
+
+
 @pytest.mark.parametrize("is_saved_meanwhile", [True, False])
 def test_a_manual_run_has_its_box_and_what_was_typed_in_it_after_a_reload(lab, is_saved_meanwhile):
     lab.write(LOOSE.format("--model manual --sub-model manual"))
