@@ -1,6 +1,7 @@
 """What %%rlm, %%rlm_cell and each %rlm command do."""
 
 import sys
+import weakref
 from pathlib import PurePath
 from typing import Any
 
@@ -25,6 +26,7 @@ class Commands:
     def __init__(self, shell: Any) -> None:
         self.shell = shell
         self.stage = stage_of(shell)
+        self._followed: weakref.WeakKeyDictionary[Run, Run] = weakref.WeakKeyDictionary()  # by each follow-up
 
     @property
     def namespace(self) -> dict[str, Any]:
@@ -39,7 +41,10 @@ class Commands:
         if "continue" in given:
             name, earlier = self._run(given["names"])
             name = self._out(given, name, earlier.journal.state.started.variables)
+            if earlier.question == question:  # the cell is run again, and must not follow up its own answer
+                earlier = self._followed.get(earlier, earlier)
             run = earlier.follow_up(question, **options)
+            self._followed[run] = earlier
         else:
             name = self._out(given, advice.DEFAULT_NAME, given["names"])
             run = api.prepare(question, self._context(given["names"]), **options)
@@ -101,7 +106,7 @@ class Commands:
     def _already_answered(self, name: str) -> str:
         others = {other: run for other, run in finding.held_runs(self.namespace).items() if run.status != "answered"}
         ways = [f"`{other}` is {run.status}: {advice.command_by_name(run, other)}" for other, run in others.items()]
-        return "\n".join([f"Nothing was done: `{name}` already has its answer.", *ways])
+        return "\n".join([f"Nothing was done: `{name}` already has its answer. %rlm runs lists the others.", *ways])
 
     def _say(self, command: str, text: str) -> None:
         names = []
@@ -159,9 +164,11 @@ class Commands:
         else:
             name, run = finding.in_variable(names, self.stage.latest, self.namespace)
         name = self._out(given or {}, name, run.journal.state.started.variables)
-        if self.namespace.get(name) is not run:
+        if (before := self.namespace.get(name)) is not run:
             self.namespace[name] = run
             print(f"The run is in `{name}`.")
+            if isinstance(before, Run) and before.id != run.id:
+                print(f"The run that was there is kept: %rlm open {before.id}")
         return name, run
 
     def _context(self, names: list[str]) -> Context:

@@ -45,7 +45,8 @@ class Host(Protocol):
     def add_fork(self, panels: LivePanels, fork: Run) -> str:
         """Show a fork below the panels that it was made from. Returns the variable that holds it."""
 
-    def dock(self, panels: LivePanels) -> None: ...
+    def dock(self, panels: LivePanels) -> str:
+        """Show them in the side bar. Returns the id of the widget that is its tab."""
 
 
 class _Throttle:
@@ -78,6 +79,7 @@ class LivePanels(anywidget.AnyWidget):
         super().__init__(model_id=link, link=link, docked=docked, layout={"margin": "0"})
         self.run = weakref.ref(run)
         self.watched = False
+        self.is_cleared = False  # whether their output was taken out of the notebook, and so is not to be put back
         self._inbox, self._stage = inbox, stage
         self._panels = Panels(Room())  # each hello begins them afresh
         self._controls: dict[str, Any] = {}
@@ -87,6 +89,7 @@ class LivePanels(anywidget.AnyWidget):
         self._unseen_since: float | None = time.monotonic()  # None while the panels are on a page
         self._waiting = False  # for a paste, in a cell that blocks
         self._busy = False
+        self._dock_id: str | None = None
         inbox.handlers[link] = self._receive
         self.on_msg(lambda _, content, buffers: inbox.post(link, content))
         run.watchers.append(self._watch)
@@ -171,10 +174,12 @@ class LivePanels(anywidget.AnyWidget):
         state, answer = run.journal.state, dict[str, Any]()
         match request["ask"]:
             case "hello":
-                answer["missed"] = self._busy or not self.watched
                 self._greet(run, writes=bool(request.get("writes")))
+                answer = {"cleared": self.is_cleared, "dock": self._dock_id}
             case "shown":
                 self._unseen_since = None
+            case "cleared":  # with no box to paste in, a cell that blocks for a paste must end
+                self.is_cleared, self._waiting = True, False
             case "source":
                 answer["sources"] = _sources(run, request)
             case "undock":
@@ -207,7 +212,7 @@ class LivePanels(anywidget.AnyWidget):
 
     def _greet(self, run: Run, writes: bool) -> None:
         if self.docked and not self.watched:
-            self._stage.dock(self)
+            self._dock_id = self._stage.dock(self)
         self._panels, self._controls = Panels(Room(notes=400), run.context, is_live=True), {}
         self.watched, self._browser_writes, self._unseen_since = True, writes, time.monotonic()
         self.push()

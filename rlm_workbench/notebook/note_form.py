@@ -30,6 +30,10 @@ def add_note(run: Run, form: str) -> None:
         raise Error(f"The note has two lines that begin with `{repeated}:`. Indent one that only goes on with a value.")
     kind = typed.pop("kind")
     types = _kinds(run).get(kind, {})
+    if unknown := [name for name in typed if types and name not in types]:
+        raise Error(f"A note of this kind has no {unknown[0]}. Its fields are: {', '.join(types)}.")
+    if empty := [name for name, wanted in types.items() if not (wanted.optional or typed.get(name))]:
+        raise Error(f"Fill in {' and '.join(empty)} too.")
     run.add_note(kind, **{name: _value(text, types.get(name)) for name, text in typed.items() if text})
 
 

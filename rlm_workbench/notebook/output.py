@@ -30,6 +30,10 @@ class Output:
             "count": getattr(shell.displayhook.exec_result, "execution_count", None),
         }
 
+    def replaces(self, other: Output) -> bool:
+        """Whether the other came from an earlier run of the same cell."""
+        return self._cell["id"] == other._cell["id"] and self._cell["count"] != other._cell["count"]
+
     def take_snapshot(self, run: Run, name: str, link: str) -> bool:
         """Returns whether the run had changed."""
         with run.journal.lock:

@@ -52,6 +52,8 @@ class Stage:
             self._release(earlier)
         self.latest = name or self.latest
         output, panels, note = Output(self.shell), None, way_back(advice.command_by_id(run, name, self.shell.user_ns))
+        for other, shown in self._shown.items():
+            other.is_cleared |= output.replaces(shown.output)
         try:
             if widget and self._inbox:
                 panels = self._open(run, name, output, dock)
@@ -62,7 +64,7 @@ class Stage:
                 with _progress(run, note) if self._kernel else contextlib.nullcontext():
                     move.start(run)
         except KeyboardInterrupt as interrupt:
-            lines = [f"Interrupted. The run is paused; {advice.command_by_name(run, name)} goes on."]
+            lines = [f"Interrupted. The run is paused. To go on: {advice.command_by_id(run, name, self.shell.user_ns)}"]
             interrupt._render_traceback_ = lambda: lines  # type: ignore[attr-defined]
             raise
         finally:
@@ -72,7 +74,8 @@ class Stage:
             if panels:
                 panels.send_output(output)
             elif run.prompt:
-                print(f"The prompt:\n\n{printable(run.prompt)}")
+                way_on = f'{name or "run"}.paste("""the reply""").finish()'
+                print(f"Copy this prompt into {run.chat}, and then run {way_on}\n\n{printable(run.prompt)}")
 
     def show(self, run: Run) -> None:
         self.present(run, self.name_of(run), steering.STAY)
@@ -159,7 +162,7 @@ class Stage:
         panels.send_output(output)
         return name
 
-    def dock(self, panels: LivePanels) -> None:
+    def dock(self, panels: LivePanels) -> str:
         """A new tab takes the old one's place, because one that the user has closed cannot be shown again."""
         if self._sidecar:
             self._sidecar.close()
@@ -167,6 +170,7 @@ class Stage:
             other.docked = other is panels
         view = {"output_type": "display_data", "data": _view_of(panels), "metadata": {}}
         self._sidecar = Sidecar(title="RLM", anchor="right", outputs=(view,))
+        return str(self._sidecar.model_id)
 
 
 @functools.cache

@@ -80,10 +80,9 @@ def way_on(state: State, command: str) -> Html | None:
     """The magic that takes the run up again. Live panels hide it while their buttons do the same."""
     if not command or state.status == "answered":
         return None
+    lead = "To go on (after a restart, run the cells that set it up first): "
     if state.status == "running":
-        lead = "The run was at work when this was shown. To get it back as it is now, and go on: "
-    else:
-        lead = "To go on, also after a restart: "
+        lead = f"The run was still at work when this was shown. {lead}"
     return tag(f"p.way-on.{'' if state.ended else 'unless-live'}", lead, tag("code", command))
 
 

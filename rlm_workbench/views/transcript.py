@@ -42,6 +42,7 @@ def turn_html(state: State, turn: Turn, traffic: Traffic, call_rows: int, charac
     remarks = [proposed.remark if proposed else "", *(ran.remarks if ran else [])]
     refused = [refusal.message for refusal in turn.refusals]
     ended_maps = [job for at, job in turn.jobs.items() if at < len(turn.tools) and job.started.kind is JobKind.MAP]
+    unfinished = "running" if state.status == "running" else "not finished"
     heading = tag(
         "summary",
         tag("b", f"Turn {turn.number}", data_select=turn.number),
@@ -57,7 +58,7 @@ def turn_html(state: State, turn: Turn, traffic: Traffic, call_rows: int, charac
         bool(refused) and badge("turned back", "warn"),
         bool(ran is not None and ran.error and not refused)
         and badge("stopped" if ran and ran.killed else "error", "bad"),
-        turn.is_open and badge("running" if turn.cell and state.status == "running" else "not run yet", "busy"),
+        turn.is_open and badge(unfinished if turn.cell else "not run yet", "busy"),
     )
     opens_pass = turn.in_pass.first_turn == turn.number and turn.in_pass.number > 1
     return join(

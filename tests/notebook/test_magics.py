@@ -204,6 +204,8 @@ def test_a_follow_up_keeps_the_variables(kernel, server):
     story.tell(server, [reply("SUBMIT(kept * 2)")])
     kernel.run("%%rlm --continue --out second\nAnd twice that?")
     assert kernel.value("[first.answer, second.answer]") == [20, 40]
+    kernel.run("%%rlm --continue --out second\nAnd twice that?")
+    assert kernel.value("[second.journal.state.parent_id == first.id, second.answer]") == [True, 40]
 
 
 def test_a_kept_run_opens_by_its_id_and_goes_on(kernel):
@@ -220,7 +222,8 @@ def test_an_interrupt_pauses_the_run_keeps_it_and_stops_the_cell(kernel, server)
     kernel.until(lambda: server.requests)
     kernel.manager.interrupt_kernel()
     assert kernel.end(cell).reply["ename"] == "KeyboardInterrupt"
-    assert cell.traceback == ["Interrupted. The run is paused; %rlm finish held goes on."]
+    command = f"%rlm finish {kernel.value('held.id')} --out held"
+    assert cell.traceback == [f"Interrupted. The run is paused. To go on: {command}"]
     assert "Paused" in cell.text
     story.tell(server, COUNT)
     kernel.run("%rlm finish")
@@ -350,7 +353,8 @@ def test_a_waiting_run_shows_its_prompt_with_no_extension_and_with_no_widget(tmp
         assert bare.widget
         assert not bare.run("1 + 1").html
         bare.run("%load_ext rlm_workbench")
-        assert bare.value("run.prompt") in bare.run("%rlm show run --no-widget").printed
+        printed = bare.run("%rlm show run --no-widget").printed
+        assert bare.value("run.prompt") in printed and "run.paste(" in printed
     finally:
         bare.close()
 

@@ -118,6 +118,45 @@ def test_a_manual_run_whose_cell_was_never_saved_frees_the_kernel(lab):
     expect(lab.output(0).get_by_label(PASTE)).to_be_visible()
 
 
+@pytest.mark.parametrize("command", ["notebook:run-cell", "notebook:clear-all-cell-outputs"])
+def test_a_cell_stops_blocking_once_its_paste_box_is_gone(lab, command):
+    lab.write(LOOSE.format("--model manual --sub-model manual"), "print('awake')")
+    lab.run(0, wait=False)
+    lab.output(0).get_by_label(PASTE).fill("Half a reply")
+    lab.command(command, wait=False)
+    if command == "notebook:run-cell":
+        expect(lab.output(0).get_by_label(PASTE)).to_have_value("")
+        press(lab.output(0), "Pause")
+    lab.run(1, wait=False)
+    expect(lab.output(1)).to_contain_text("awake")
+
+
+def test_a_cell_that_was_run_again_and_not_saved_shows_its_new_run_after_a_reload(lab):
+    lab.start(STORY.format("--out older"))
+    lab.on_notebook("panel.content.widgets[0].model.sharedModel.setSource(argument)", LOOSE.format("--step"))
+    lab.save()
+    lab.run(0)
+    expect(lab.output(0).locator(".rlm.live .question")).to_have_text("How many?")
+    lab.reload()
+    expect(lab.output(0).locator(".rlm.live .question")).to_have_text("How many?")
+    assert "How many?" in lab.save()[0][0]["text/plain"]
+
+
+def test_the_dock_has_one_tab_after_reopening_and_none_after_a_restart(lab, setup_cell):
+    tabs = lab.page.locator(".jp-SideBar.jp-mod-right").get_by_text("RLM")
+    lab.start(STORY.format("--dock --step"))
+    expect(tabs).to_have_count(1)
+    lab.on_notebook("await panel.context.save(); panel.dispose()")
+    lab.open("work.ipynb")
+    press(lab.output(0), "Finish")
+    expect(lab.page.locator("#jp-right-stack .status")).to_have_text([re.compile("Answered")])
+    expect(tabs).to_have_count(1)
+    lab.restart_kernel()
+    expect(tabs).to_have_count(0)
+    expect(lab.output(0).locator(".heatmap")).to_be_visible()
+    set_up_again(lab, setup_cell)
+
+
 def test_an_output_that_was_cleared_stays_cleared(lab):
     lab.start(STORY.format(""), "print('awake')")
     lab.command("notebook:clear-all-cell-outputs")

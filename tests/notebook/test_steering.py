@@ -171,6 +171,19 @@ def test_run_cell_runs_what_stands_in_the_edit_box_and_its_answer_is_marked_as_y
     expect(panels.locator(".answer")).to_contain_text(re.compile("submitted by you.*my own", re.DOTALL))
 
 
+def test_an_untouched_edit_box_follows_the_proposal_and_a_double_click_is_one(lab, server):
+    story.tell(server, [reply(f"print({turn})") for turn in (1, 2, 3, 4)])
+    panels = lab.start(LOOSE.format("--step"))
+    press(panels, "Edit")
+    press(panels, "Reject")
+    lab.page.keyboard.type("Another")
+    press(panels, "Reject with this hint")
+    expect(panels.locator("textarea")).to_have_value("print(2)")
+    button(panels, "Fork").dblclick()
+    expect(panels.locator(".message").first).to_contain_text("The fork is below")
+    expect(panels.locator(".rlm.live")).to_have_count(2)
+
+
 def test_a_tell_before_the_last_cell_reaches_the_model(lab, server):
     story.tell(server, [reply("SUBMIT(len(context))"), reply("SUBMIT(len(context) * 2)")])
     panels = lab.start(LOOSE.format("--step"))
@@ -187,6 +200,8 @@ def test_a_note_of_another_kind_takes_its_quotes_a_line_each(lab):
     press(panels, "Add note")
     panels.get_by_label("Kind of the new note").select_option("contradiction")
     expect(panels.locator("textarea")).to_have_value(re.compile("kind: contradiction\ntopic: "))
+    press(panels, "Save note")
+    expect(panels.locator(".message")).to_contain_text("Fill in topic and one_side and other_side")
     sides = f"one_side: The gym insures unit 9\n  The hotel keeps room 101\nother_side: {story.NO_AUDIT}"
     panels.locator("textarea").fill(f"kind: contradiction\ntopic: yes\n{sides}")
     press(panels, "Save note")

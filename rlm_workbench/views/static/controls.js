@@ -42,7 +42,7 @@ export class Controls {
     this.manual = make("div.drawer");
     this.message = make("div.message", { role: "status" });
     this.element = make("div.controls", { hidden: true }, make("div.row", { role: "toolbar", ariaLabel: "Steer the run" }, ...Object.values(this.buttons)), this.message, this.drawer, this.manual);
-    this.element.addEventListener("click", ignoreDisabled, true);
+    this.element.addEventListener("click", ignoreStrayClick, true);
     view.find("[data-part=head]").after(this.element);
   }
 
@@ -162,6 +162,8 @@ export class Controls {
       for (const name of Object.keys(FORMS)) if (name in this.drafts.texts) this.open(name);
     }
     if (state.prompt !== before.prompt) this.showPrompt(state);
+    const { edit } = this.forms;
+    if (edit && state.code && edit.text.value === edit.blank) edit.text.value = edit.blank = state.code;
     this.element.hidden = false;
     this.view.page.classList.toggle("open", !state.ended);
     this.buttons.step.textContent = state.code || state.offers.includes("pause") ? "Run cell" : "Next cell";
@@ -173,7 +175,7 @@ export class Controls {
   }
 }
 
-/** A disabled attribute would drop the keyboard's focus at every step. */
-function ignoreDisabled(event) {
-  if (event.target.ariaDisabled === "true") event.stopPropagation();
+/** The second of a double click, and any on a button that is off: a disabled attribute would drop the keyboard's focus. */
+function ignoreStrayClick(event) {
+  if (event.target.ariaDisabled === "true" || event.detail > 1) event.stopPropagation();
 }

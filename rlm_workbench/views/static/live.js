@@ -17,7 +17,9 @@ class Bridge {
     this.link = model.get("link");
     const { context, kernel } = model.widget_manager ?? {};
     this.kernel = kernel;
-    this.saving = context?.saveState && new Saving(context, this.link);
+    this.saving = context?.saveState && new Saving(context, this.link, () => this.ask("cleared"));
+    // A cell may be blocked on the paste box, so its loss cannot wait for a save to be noticed.
+    this.timer = setInterval(() => this.parts.controls?.prompt && this.saving?.checkCleared(), 500);
     model.on("msg:custom", (message) => this.receive(message));
     // A widget is not told when its kernel ends or its notebook closes.
     model.on("comm_live_update", () => this.close());
@@ -44,8 +46,9 @@ class Bridge {
   }
 
   hello() {
-    this.ask("hello", { writes: Boolean(this.saving) }, ({ missed }) => {
-      if (missed) this.saving?.restore(this.kernel.clientId);
+    this.ask("hello", { writes: Boolean(this.saving) }, ({ cleared, dock }) => {
+      if (!cleared) this.saving?.restore(this.kernel.clientId);
+      if (dock) this.dock = this.model.widget_manager?.get_model(dock).catch(() => null);
       if (this.views.size) this.ask("shown");
     });
   }
@@ -129,6 +132,9 @@ class Bridge {
   close() {
     if (this.isClosed) return;
     this.isClosed = true;
+    clearInterval(this.timer);
+    // A kernel that is gone cannot take its tab away.
+    this.dock?.then((tab) => tab?.close(true));
     removeEventListener(`rlm-snapshot-${this.link}`, this.adopt);
     for (const view of this.views) {
       view.ask = null;
@@ -177,6 +183,7 @@ export default () => {
       return () => {
         watch.disconnect();
         if (view?.place === "dock") bridge.undock(view);
+        else if (!bridge.saving) bridge.ask("cleared");
       };
     },
   };

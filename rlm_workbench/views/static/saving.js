@@ -2,8 +2,9 @@
 const WIDGET = "application/vnd.jupyter.widget-view+json";
 
 export class Saving {
-  /** `context` is JupyterLab's open document. */
-  constructor(context, link) {
+  /** `context` is JupyterLab's open document. `onCleared` is called on finding that the output has left it. */
+  constructor(context, link, onCleared) {
+    this.onCleared = onCleared;
     this.context = context;
     this.link = link;
     this.onSave = (_, state) => state === "started" && this.write();
@@ -13,6 +14,7 @@ export class Saving {
   /** Writing draws the output again, so one that is still changing waits for a save. A widget is never left to be saved. */
   take(output) {
     this.output = output;
+    this.checkCleared();
     if (!output.changing || this.places().some(({ data }) => data[WIDGET])) this.write();
   }
 
@@ -24,8 +26,15 @@ export class Saving {
       .filter(({ data }) => data[WIDGET]?.model_id === this.link || String(data["text/html"]).includes(this.link));
   }
 
+  checkCleared() {
+    const wasThere = this.isThere;
+    this.isThere = this.places().length > 0;
+    if (wasThere && !this.isThere) this.onCleared();
+  }
+
   write() {
     if (!this.output) return;
+    this.checkCleared();
     let written;
     for (const { cell, index, data } of this.places()) {
       const wanted = cell === written ? {} : this.output.data;
@@ -43,6 +52,7 @@ export class Saving {
     cell.clearExecution();
     cell.executionCount = this.output.cell.count;
     cell.outputs.add(displayOf(this.output.data));
+    this.isThere = true;
   }
 
   close() {
