@@ -178,8 +178,10 @@ class LivePanels(anywidget.AnyWidget):
                 answer = {"cleared": self.is_cleared, "dock": self._dock_id}
             case "shown":
                 self._unseen_since = None
-            case "cleared":  # with no box to paste in, a cell that blocks for a paste must end
-                self.is_cleared, self._waiting = True, False
+            case "cleared":
+                self.is_cleared = bool(request["value"])
+                if self.is_cleared:  # with no box to paste in, a cell that blocks for a paste must end
+                    self._waiting = False
             case "source":
                 answer["sources"] = _sources(run, request)
             case "undock":

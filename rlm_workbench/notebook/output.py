@@ -24,7 +24,7 @@ class Output:
         self._handle = DisplayHandle()
         self._displayed: dict[str, str] = {}
         request = getattr(shell, "parent_header", None) or {}
-        self._cell = {
+        self._cell: dict[str, str | int | None] = {
             "id": request.get("metadata", {}).get("cellId"),
             "client": request.get("header", {}).get("session"),
             "count": getattr(shell.displayhook.exec_result, "execution_count", None),

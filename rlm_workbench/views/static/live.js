@@ -17,7 +17,7 @@ class Bridge {
     this.link = model.get("link");
     const { context, kernel } = model.widget_manager ?? {};
     this.kernel = kernel;
-    this.saving = context?.saveState && new Saving(context, this.link, () => this.ask("cleared"));
+    this.saving = context?.saveState && new Saving(context, this.link, (value) => this.ask("cleared", { value }));
     // A cell may be blocked on the paste box, so its loss cannot wait for a save to be noticed.
     this.timer = setInterval(() => this.parts.controls?.prompt && this.saving?.checkCleared(), 500);
     model.on("msg:custom", (message) => this.receive(message));
@@ -183,7 +183,7 @@ export default () => {
       return () => {
         watch.disconnect();
         if (view?.place === "dock") bridge.undock(view);
-        else if (!bridge.saving) bridge.ask("cleared");
+        else if (!bridge.saving) bridge.ask("cleared", { value: true });
       };
     },
   };

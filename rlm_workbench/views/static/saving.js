@@ -2,7 +2,9 @@
 const WIDGET = "application/vnd.jupyter.widget-view+json";
 
 export class Saving {
-  /** `context` is JupyterLab's open document. `onCleared` is called on finding that the output has left it. */
+  isThere = false;
+
+  /** `context` is JupyterLab's open document. `onCleared` is told when the output has left it, or has come back. */
   constructor(context, link, onCleared) {
     this.onCleared = onCleared;
     this.context = context;
@@ -29,7 +31,7 @@ export class Saving {
   checkCleared() {
     const wasThere = this.isThere;
     this.isThere = this.places().length > 0;
-    if (wasThere && !this.isThere) this.onCleared();
+    if (wasThere !== this.isThere) this.onCleared(wasThere);
   }
 
   write() {
