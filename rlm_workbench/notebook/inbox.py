@@ -11,8 +11,6 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import zmq
-
 Handler = Callable[[Any], None]
 
 _WIDGET_CONTROL = "jupyter.widget.control"  # the comm by which a page gets the state of every widget
@@ -51,7 +49,7 @@ class Inbox:
     def poll(self) -> None:
         if threading.current_thread() is threading.main_thread():
             if not self._reader:
-                self.kernel.shell_stream.flush(zmq.POLLIN)
+                self.kernel.shell_stream.flush()  # both ways: a reply too waits on it while a cell runs
             self._deliver()
 
     def when_idle(self, work: Callable[[], None]) -> None:
