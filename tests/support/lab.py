@@ -171,8 +171,9 @@ class Lab:
         self.command("notebook:run-all-cells", wait)
 
     def run(self, index, wait=True):
-        self.on_notebook("panel.content.deselectAll(); panel.content.activeCellIndex = argument", index)
-        self.command("notebook:run-cell", wait)
+        """Chosen and run in one go: between two, panels that are drawn again could take their focus back."""
+        choose = "panel.content.deselectAll(); panel.content.activeCellIndex = argument"
+        self.on_notebook(f"{choose}; {'await ' * wait}jupyterapp.commands.execute('notebook:run-cell')", index)
 
     def cell(self, index):
         return self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-Cell").nth(index)
