@@ -13,7 +13,7 @@ import pytest
 import rlm_workbench as rlm
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.reading import read_journal
-from tests.support.scripted import COUNT, LOOK, ROWS, judging
+from tests.support.scripted import COUNT, LOOK, ROWS, cell, judging
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
 
@@ -66,9 +66,12 @@ def test_an_event_is_in_the_state_and_the_file_or_in_neither_wherever_an_interru
 @pytest.mark.parametrize("folder", ["journal", "jobs", "engine"])
 @pytest.mark.slow
 def test_ctrl_c_at_any_moment_is_raised_and_loses_nothing(scripted, folder):
+    def root(received):
+        """By turn, not in order: a turn that is interrupted is cancelled, and asked for again."""
+        return cell("r = llm_map('Printer?')\nx = llm_query('a')" if "[Turn 1 " in received.prompt else COUNT)
+
     def prepared():
-        cells = ["r = llm_map('Printer?')\nx = llm_query('a')", COUNT]
-        return scripted.prepare(*cells, context=ROWS[:60], sub=lambda received: judging("printer")(received) or "b")
+        return scripted.prepare(replies=root, context=ROWS[:60], sub=lambda sent: judging("printer")(sent) or "b")
 
     run = prepared()
     with at_line(0, folder, interrupt) as lines:
