@@ -114,11 +114,15 @@ class LivePanels(anywidget.AnyWidget):
 
     def _await_paste(self, run: Run) -> bool:
         self._waiting = True
-        while self._waiting and (self._unseen_since is None or time.monotonic() - self._unseen_since < _PATIENCE):
+        while self._waiting and self._may_get_a_paste():
             time.sleep(0.03)
             self._inbox.poll()
             self.refresh()
         return run.prompt is None
+
+    def _may_get_a_paste(self) -> bool:
+        """Whether the box is on a page, or may be soon. If not, a cell that blocks for it must end."""
+        return not self.is_cleared and (self._unseen_since is None or time.monotonic() - self._unseen_since < _PATIENCE)
 
     def _watch(self) -> None:
         self._inbox.poll()
@@ -180,8 +184,6 @@ class LivePanels(anywidget.AnyWidget):
                 self._unseen_since = None
             case "cleared":
                 self.is_cleared = bool(request["value"])
-                if self.is_cleared:  # with no box to paste in, a cell that blocks for a paste must end
-                    self._waiting = False
             case "source":
                 answer["sources"] = _sources(run, request)
             case "undock":

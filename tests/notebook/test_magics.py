@@ -267,6 +267,15 @@ def test_a_manual_run_blocks_for_each_paste(kernel):
     assert kernel.value("rlm_run.answer") == "twenty"
 
 
+def test_a_manual_run_whose_output_was_cleared_in_a_cell_does_not_block_for_the_next_paste(kernel):
+    cell = watch(kernel, "%%rlm leases --contract loose --model manual --sub-model manual\nHow many?")
+    kernel.until(lambda: (kernel.received("controls") or {}).get("prompt"))
+    kernel.send("paste", value=reply("sum(range(10**7))"))
+    kernel.until(lambda: kernel.received("turn1"))
+    kernel.send("cleared", value=True)
+    assert "Paused: 1 turn" in kernel.end(cell).text
+
+
 def test_the_panels_do_not_keep_a_run_alive(kernel):
     kernel.end(watch(kernel, STORY.format("--step")))
     kernel.run("import gc, weakref\nheld = weakref.ref(run)\ndel run\ngc.collect()")

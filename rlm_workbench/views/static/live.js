@@ -80,6 +80,7 @@ class Bridge {
     view.controls = new Controls(view);
     view.ask = (...request) => this.ask(...request);
     view.ask("shown");
+    this.saving?.checkCleared();
     view.page.classList.add("live");
     view.page.addEventListener("focusin", (event) => (view.focused = event.target));
     view.page.addEventListener("scroll", ({ target: pane }) => {
