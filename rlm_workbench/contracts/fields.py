@@ -1,5 +1,6 @@
 """The small type language of a note's or an answer's fields: `text`, `list?`, `high | low`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,3 +54,8 @@ class FieldType:
         elif isinstance(value, int | float if self.kind == "number" else str) and not isinstance(value, bool):
             return value
         raise ValueError(f"must be {self}")
+
+
+def missing_fields(types: Mapping[str, FieldType], given: Mapping[str, Any]) -> list[str]:
+    """The fields that are not optional, and that `given` leaves out or empty."""
+    return [name for name, wanted in types.items() if not wanted.optional and given.get(name) in (None, "")]

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from rlm_workbench.api import Run
-from rlm_workbench.contracts import FieldType
+from rlm_workbench.contracts import FieldType, missing_fields
 from rlm_workbench.errors import Error
 
 _FIELD = re.compile(r"^(\w+):(?:[ \t]+|$)", re.MULTILINE)
@@ -15,7 +15,7 @@ _LISTS = ("list", "refs", "evidence")
 
 def blank_forms(run: Run) -> dict[str, str]:
     """A form to fill in for each kind of note."""
-    kinds = {kind: list(types) for kind, types in _kinds(run).items()} or {"finding": ["text"]}
+    kinds = _kinds(run) or {"finding": {"text": "text"}}
     return {kind: "\n".join([f"kind: {kind}", *(f"{name}: " for name in names)]) for kind, names in kinds.items()}
 
 
@@ -29,19 +29,18 @@ def add_note(run: Run, form: str) -> None:
         repeated = next(name for name in names if names.count(name) > 1)
         raise Error(f"The note has two lines that begin with `{repeated}:`. Indent one that only goes on with a value.")
     kind = typed.pop("kind")
-    types = _kinds(run).get(kind, {})
+    types = {name: FieldType.parse(spec) for name, spec in _kinds(run).get(kind, {}).items()}
     if unknown := [name for name in typed if types and name not in types]:
         raise Error(f"A note of this kind has no {unknown[0]}. Its fields are: {', '.join(types)}.")
-    if empty := [name for name, wanted in types.items() if not (wanted.optional or typed.get(name))]:
+    if empty := missing_fields(types, typed):
         raise Error(f"Fill in {' and '.join(empty)} too.")
     run.add_note(kind, **{name: _value(text, types.get(name)) for name, text in typed.items() if text})
 
 
-def _kinds(run: Run) -> dict[str, dict[str, FieldType]]:
+def _kinds(run: Run) -> dict[str, dict[str, str]]:
+    """Each kind's fields, with their types as the contract writes them."""
     kinds = run.journal.state.settings.contract.get("notes") or {}
-    return {
-        kind: {name: FieldType.parse(spec) for name, spec in note["fields"].items()} for kind, note in kinds.items()
-    }
+    return {kind: note["fields"] for kind, note in kinds.items()}
 
 
 def _value(text: str, wanted: FieldType | None) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rlm_workbench.context import Span, merge
-from rlm_workbench.contracts import FieldType
+from rlm_workbench.contracts import FieldType, missing_fields
 from rlm_workbench.engine.findings import VERDICT
 from rlm_workbench.engine.history import note_data
 from rlm_workbench.engine.rules import Rules
@@ -118,7 +118,7 @@ class Noting:
             raise Refusal(Rule.NOTE, f'There is no "{kind}" note. The kinds are: {", ".join(kinds)}.')
         types = {name: FieldType.parse(spec) for name, spec in kinds[kind].fields.items()}
         required = [name for name, wanted in types.items() if not wanted.optional]
-        problems = [f"lacks {name}" for name in required if given.get(name) in (None, "")]
+        problems = [f"lacks {name}" for name in missing_fields(types, given)]
         problems += [f"has no {name}" for name in required if types[name].kind == "evidence" and given.get(name) == []]
         problems += [f"has an unknown field, {name}" for name in given if name not in types]
         if problems:
