@@ -16,8 +16,8 @@ export class Saving {
   /** Writing draws the output again, so one that is still changing waits for a save. A widget is never left to be saved. */
   take(output) {
     this.output = output;
-    this.checkCleared();
-    if (!output.changing || this.places().some(({ data }) => data[WIDGET])) this.write();
+    const places = this.checkCleared();
+    if (!output.changing || places.some(({ data }) => data[WIDGET])) this.write(places);
   }
 
   /** The notebook's outputs that stand for these panels. */
@@ -28,17 +28,19 @@ export class Saving {
       .filter(({ data }) => data[WIDGET]?.model_id === this.link || String(data["text/html"]).includes(this.link));
   }
 
+  /** Returns the places too, since finding them reads every output in the notebook. */
   checkCleared() {
     const wasThere = this.isThere;
-    this.isThere = this.places().length > 0;
+    const places = this.places();
+    this.isThere = places.length > 0;
     if (wasThere !== this.isThere) this.onCleared(wasThere);
+    return places;
   }
 
-  write() {
+  write(places) {
     if (!this.output) return;
-    this.checkCleared();
     let written;
-    for (const { cell, index, data } of this.places()) {
+    for (const { cell, index, data } of places ?? this.checkCleared()) {
       const wanted = cell === written ? {} : this.output.data;
       if (data["text/html"] !== wanted["text/html"] || data[WIDGET]) cell.outputs.set(index, displayOf(wanted));
       if (!this.output.changing && this.output.cell.id === cell.id) cell.executionCount ??= this.output.cell.count;
