@@ -16,15 +16,19 @@ PASTE = "Paste the model's reply here"
 WAVE = reply("SUBMIT(len(llm_query_batched([f'Item {n}' for n in range(20)])))")
 
 
-def test_replies_that_land_after_a_pause_are_counted_and_serve_the_cell_when_it_runs_again(lab, server):
-    story.tell(server, [WAVE])
+@pytest.mark.parametrize("stop", ["Pause", "interrupt"])
+def test_replies_that_land_after_a_pause_are_counted_and_serve_the_cell_when_it_runs_again(lab, server, stop):
+    story.tell(server, [WAVE.replace("Item", stop)])  # the cache outlasts a test
     release = story.held_back(server, "sub", "ok")
-    lab.write("%config RLM.cache = True", LOOSE.format(""), "%config RLM.cache = False")
+    lab.write("%config RLM.cache = True", f"{LOOSE.format('')} {stop}", "%config RLM.cache = False")
     lab.run(0)
     lab.run(1, wait=False)
     panels = lab.output(1)
     expect(panels.locator(".calls")).to_contain_text("20 waiting")
-    press(panels, "Pause")
+    if stop == "Pause":
+        press(panels, "Pause")
+    else:
+        lab.command("notebook:interrupt-kernel")
     expect(panels.locator(".status")).to_contain_text("Paused")
     lab.run(1, wait=False)
     expect(panels.locator(".status")).to_contain_text("Running")
@@ -150,9 +154,9 @@ def test_a_pasted_reply_outlasts_tell_and_add_note(lab):
     lab.page.keyboard.type("Mind the annex")
     press(panels, "Add note")
     lab.page.keyboard.press("Control+End")
-    lab.page.keyboard.type("see issue #42: no")
+    lab.page.keyboard.type("see order #17: no")
     press(panels, "Save note")
-    expect(panels.locator(".note")).to_contain_text("see issue #42: no")
+    expect(panels.locator(".note")).to_contain_text("see order #17: no")
     press(panels, "Tell the model")
     expect(panels.locator(".transcript")).to_contain_text("(goes with the next prompt): Mind the annex")
     press(panels, "Send reply")
