@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlm_workbench.context.pictures import Figure, Pages
 from rlm_workbench.errors import Error
 
 LONG_LINE = 2_000  # lines that would overshoot a span by more characters than this give way to a C locator
@@ -79,6 +80,9 @@ class Document:
         header: str = "",
         sheet_headers: Sequence[str] = (),
         unread: str = "",
+        has_marks: bool = False,
+        figures: Sequence[Figure] = (),
+        pages: Pages | None = None,
     ) -> None:
         self.name = name
         self.text = text
@@ -88,6 +92,9 @@ class Document:
         self.header = header
         self.sheet_headers = sheet_headers
         self.unread = unread  # which part of the file is missing from the text, and why
+        self.has_marks = has_marks  # whether a reader wrote it with those of marks.py
+        self.figures = figures
+        self.pages = pages
 
     def __repr__(self) -> str:
         return f"<Document {self.name!r}: {self.kind}, {len(self.text):,} characters>"

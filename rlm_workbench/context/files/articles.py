@@ -1,37 +1,16 @@
-"""Web pages, Word files and books: text without styling, cited by section."""
+"""Word files and books: text without styling, cited by section."""
 
-import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from unicodedata import normalize
 
 lazy import anydoc
 
-from rlm_workbench.context.document import Document, Units
+from rlm_workbench.context.document import Document
+from rlm_workbench.context.files.figures import Figures
+from rlm_workbench.context.files.layout import list_number
+from rlm_workbench.context.files.sections import cited_by_section
 from rlm_workbench.context.structure import kind_of
-from rlm_workbench.context.structure.headings import nest
-from rlm_workbench.context.structure.markup import markdown_headings
-from rlm_workbench.context.structure.prose import unmarked_headings
 from rlm_workbench.errors import Error
-
-_TEMPLATE = re.compile(r"\A\s*(?:\{[%#{]|<%|<\?php)|\{%-? *(?:end(?:block|for|if)) *-?%\}(?!</)|<template[ >]")
-_LABEL_WORDS = 6
-_ROMAN = [(100, "c"), (90, "xc"), (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")]
-
-
-def read_html(name: str, source: str) -> Document:
-    """What a reader sees of a page. A template, or a page that is all script, is source code and stays as it is."""
-    from turbohtml import Markdown, parse
-
-    plain = Markdown(
-        inline=Markdown.Inline(ignore_emphasis=True, sup="^"),
-        links=Markdown.Links(ignore=True),
-        images=Markdown.Images(mode="alt"),
-        tables=Markdown.Tables(cell_blocks="text"),
-        escaping=Markdown.Escaping(mode="none", asterisks=False, underscores=False),
-    )
-    text = "" if _TEMPLATE.search(source) else parse(source).to_markdown(plain)
-    return _cited_by_section(name, text + "\n", "html") if text.strip() else Document(name, source, "code")
 
 
 def read_office(name: str, data: bytes) -> Document:
@@ -43,29 +22,7 @@ def read_office(name: str, data: bytes) -> Document:
         raise Error(f"it unpacks past a limit ({error}); export it as text or PDF") from error
     paragraphs = list(_paragraphs(parsed.blocks))
     paragraphs += [f"[^{note.id}]: {' '.join(_paragraphs(note.blocks))}" for note in parsed.notes]
-    return _cited_by_section(name, normalize("NFC", "\n\n".join(paragraphs)) + "\n", kind_of(name))
-
-
-def _cited_by_section(name: str, text: str, kind: str) -> Document:
-    headings = list(markdown_headings(text))
-    if len(headings) < 2:  # a contract often has a styled title, and clauses that are numbered by hand
-        headings = unmarked_headings(text) or headings
-    titles = {0: "top"} | {heading.start: heading.title for heading in headings}
-    units = Units("§", list(titles), _labels(list(titles.values()))) if headings else None
-    return Document(name, text, kind, units=units, sections=nest(headings, len(text)))
-
-
-def _labels(titles: list[str]) -> list[str]:
-    """Each title as a word for a ref: "4.2 Payment terms" becomes "4.2-payment-terms", and repeats are numbered."""
-    labels: dict[str, None] = {}
-    repeats: dict[str, int] = {}
-    for title in titles:
-        label = base = "-".join(re.findall(r"\w+(?:\.\w+)*", title.lower())[:_LABEL_WORDS]) or "section"
-        while label in labels:
-            repeats[base] = repeats.get(base, 1) + 1
-            label = f"{base}-{repeats[base]}"
-        labels[label] = None
-    return list(labels)
+    return cited_by_section(name, "\n\n".join(paragraphs) + "\n", kind_of(name), Figures())
 
 
 def _paragraphs(blocks: Sequence[anydoc.Block]) -> Iterator[str]:
@@ -98,17 +55,7 @@ def _items(listing: anydoc.List) -> Iterator[str]:
 
 
 def _marker(style: str, number: int) -> str:
-    if style == "bullet":
-        return "-"
-    mark = str(number)
-    if style.endswith("alpha") and 0 < number < 500:
-        mark = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif style.endswith("roman") and 0 < number < 400:
-        mark = ""
-        for value, letters in _ROMAN:
-            count, number = divmod(number, value)
-            mark += letters * count
-    return f"{mark.upper() if style.startswith('upper') else mark}."
+    return "-" if style == "bullet" else f"{list_number(number, style)}."
 
 
 def _inline(inlines: Sequence[anydoc.Inline]) -> str:

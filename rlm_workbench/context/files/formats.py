@@ -5,13 +5,14 @@ from pathlib import Path
 
 from rlm_workbench.context.document import Document
 from rlm_workbench.context.files import limits
-from rlm_workbench.context.files.articles import read_html, read_office
+from rlm_workbench.context.files.articles import read_office
 from rlm_workbench.context.files.notebooks import read_notebook
 from rlm_workbench.context.files.pdf import read_pdf
 from rlm_workbench.context.files.plain import is_binary, read_plain, text_of
 from rlm_workbench.context.files.secrets import holds_private_key
 from rlm_workbench.context.files.slides import read_slides
 from rlm_workbench.context.files.subtitles import read_subtitles
+from rlm_workbench.context.files.web_pages import read_html
 from rlm_workbench.context.files.workbooks import read_workbook
 from rlm_workbench.context.structure import kind_of
 from rlm_workbench.errors import Error
