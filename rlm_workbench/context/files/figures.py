@@ -27,7 +27,7 @@ class Figures:
         self._numbers: dict[bytes, int] = {}
 
     def add_file(self, data: bytes | None, alt: str = "") -> str:
-        """A picture file inside the document, or None for one that it only names. Icons and repeats are seen to here."""
+        """A picture file inside the document, or None for one that it only names. It sees to icons and repeats."""
         if data is None:
             return self.add(None, alt)
         read = stash(data)
