@@ -166,10 +166,15 @@ def load(
     exclude: Patterns = None,
     chunking: Chunking = "auto",
     chunk_chars: int | None = None,
+    encoding: str | None = None,
 ) -> Context:
-    """Read a file, a folder or a glob. Cells get a file as a str, and anything else as a dict of path to text."""
+    """Read a file, a folder or a glob. Cells get a file as a str, and anything else as a dict of path to text.
+
+    An archive, a mail with attachments and a database of several tables count as folders. `encoding` is that of the
+    text files, such as "cp1252"; without it, each file's is inferred.
+    """
     cutting = _cutting(chunking, chunk_chars)
-    documents, skipped, single = read_files(path_or_glob, include, exclude)
+    documents, skipped, single = read_files(path_or_glob, include, exclude, encoding)
     parts = [Part(one.name, () if single else (one.name,), one.text, one) for one in documents]
     value = documents[0].text if single else {one.name: one.text for one in documents}
     return Context.__new__(Context)._hold(value, parts, [cutting] * len(parts), [(path, why) for path, why in skipped])

@@ -34,7 +34,9 @@ class Files(NamedTuple):
     single: bool  # one file was named, rather than a folder, a glob or a list
 
 
-def read_files(path_or_glob: Paths, include: Patterns = None, exclude: Patterns = None) -> Files:
+def read_files(
+    path_or_glob: Paths, include: Patterns = None, exclude: Patterns = None, encoding: str | None = None
+) -> Files:
     """Documents named by their relative paths, in order. A file that cannot be read is listed, and the rest load."""
     sources = _sources(path_or_glob)
     wanted, unwanted = matcher(include), matcher(exclude)
