@@ -1,17 +1,21 @@
 """PDFs: the text of each page, bookmarks as sections, and OCR for pages that are scans."""
 
 import re
-import threading
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from rlm_workbench.context.document import Document, Units
-from rlm_workbench.context.files.ocr import can_recognise, recognise
+from rlm_workbench.context.files.figures import Figures
 from rlm_workbench.context.files.paged import join_units
+from rlm_workbench.context.files.pdf.geometry import Rect
+from rlm_workbench.context.files.pdf.library import opened
+from rlm_workbench.context.files.pdf.pages import PdfPages
+from rlm_workbench.context.files.stash import stash
+from rlm_workbench.context.marks import Mark, find_marks
 from rlm_workbench.context.structure.headings import Heading, nest
 from rlm_workbench.errors import Error
 
-_PDFIUM = threading.Lock()  # the library must not be entered from two threads at once
 _STAMP_CHARS = 100  # a scanned page may carry this much real text: a page number, a fax line, a stamp
 _SCAN_SHARE = 0.5  # of the page, that a picture must then cover
 _DRAWN_LETTERS = 200  # this many shapes on a page without characters are text that was turned into outlines
@@ -21,23 +25,31 @@ _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 
 
 def read_pdf(name: str, data: bytes) -> Document:
-    import pypdfium2 as pdfium
-
-    with _PDFIUM:
-        try:
-            pdf = pdfium.PdfDocument(data)
-        except pdfium.PdfiumError as error:
-            if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-                raise Error("encrypted; save a copy without the password") from error
-            raise
-        with pdf:
-            pages, scans = _read_pages(pdf)
-            unread = _recognise_scans(pdf, pages, scans)
-            if unread and not any(map(str.strip, pages)):
-                raise Error(unread)
-            text, units = join_units("p", _mend_hyphens(pages))
-            bookmarks = sorted(_bookmarks(pdf, text, units), key=lambda heading: heading.start)
-    return Document(name, text, "pdf", units=units, sections=nest(bookmarks, len(text)) or None, unread=unread)
+    figures, shown = Figures(), PdfPages(stash(data))
+    with opened(data) as pdf:
+        pages, scans = _read_pages(pdf)
+        has_text = any(map(str.strip, pages))
+        for index in scans:
+            page = pdf[index]
+            picture = partial(shown.part, index, page.get_rotation(), Rect(0, 0, *page.get_size()), True)
+            pages[index] = figures.add_page(picture) + "\n" + pages[index]
+    text, units = join_units("p", figures.fill(_mend_hyphens(pages)))
+    if figures.unread and not has_text and not any(mark.kind == Mark.SCAN for mark in find_marks(text)):
+        raise Error(figures.unread)
+    with opened(data) as pdf:
+        bookmarks = sorted(_bookmarks(pdf, text, units), key=lambda heading: heading.start)
+    sections = nest(bookmarks, len(text)) or None
+    return Document(
+        name,
+        text,
+        "pdf",
+        units=units,
+        sections=sections,
+        unread=figures.unread,
+        has_marks=True,
+        figures=figures.found,
+        pages=shown,
+    )
 
 
 def _read_pages(pdf: Any) -> tuple[list[str], list[int]]:
@@ -62,24 +74,6 @@ def _is_scan(page: Any, has_text: bool) -> bool:
         return bool(pictures) or len(drawn) >= _DRAWN_LETTERS
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in pictures)
     return bool(covered >= _SCAN_SHARE * page.get_width() * page.get_height())
-
-
-def _recognise_scans(pdf: Any, pages: list[str], scans: list[int]) -> str:
-    """Put each scan's text in `pages`, and say which pages stay unread."""
-    if not can_recognise():
-        return _unread(scans, "scanned, and OCR needs tesseract; install it and load again")
-    failed = []
-    for index, text in zip(scans, recognise(pdf, scans), strict=True):
-        if len(text.strip()) > len(pages[index].strip()):
-            pages[index] = text
-        elif not pages[index].strip():
-            failed.append(index)
-    return _unread(failed, "a picture in which OCR found no text")
-
-
-def _unread(indexes: list[int], why: str) -> str:
-    listed = ", ".join(f"p{index + 1}" for index in indexes[:5])
-    return f"{listed}{f' and {len(indexes) - 5} more pages' if len(indexes) > 5 else ''}: {why}" if indexes else ""
 
 
 def _mend_hyphens(pages: list[str]) -> list[str]:
