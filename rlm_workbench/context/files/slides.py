@@ -1,94 +1,197 @@
-"""PowerPoint decks: each slide's text, tables, charts, diagrams and speaker's notes."""
+"""PowerPoint decks: each slide's title, its shapes in reading order, and its footer, comments and speaker's notes."""
 
-import io
-import posixpath
-import zipfile
-from collections.abc import Iterator
-from xml.etree.ElementTree import Element, fromstring
+import math
+import re
+from collections.abc import Hashable, Iterator, Mapping
 
+from rlm_workbench.context import marks
 from rlm_workbench.context.document import Document
+from rlm_workbench.context.files.drawingml import text_lines
+from rlm_workbench.context.files.drawingml.colours import Palette
+from rlm_workbench.context.files.drawingml.text import PLAIN, number, with_list_style, with_run_properties
+from rlm_workbench.context.files.package import Element, Package, Relation
 from rlm_workbench.context.files.paged import join_units
+from rlm_workbench.context.files.reading_order import in_reading_order
+from rlm_workbench.context.files.slide_content import Contents
+from rlm_workbench.context.files.slide_shapes import FURNITURE, Shape, Sheet, attributes_of, parts_of
+from rlm_workbench.context.files.slide_visibility import Visibility
 from rlm_workbench.context.structure.headings import Heading, nest
+from rlm_workbench.errors import Error
 
-_FURNITURE = ("dt", "ftr", "hdr", "sldNum")  # placeholders for the date, footer, header and slide number
+_ONLY_A_NUMBER = re.compile(r"(?:[\W\d]|page|slide|of)*", re.IGNORECASE)
+_AMOUNT = re.compile(r"\W{0,3}\d")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+
+type _Read = tuple[Shape, list[str]]  # a shape and its lines
 
 
 def read_slides(name: str, data: bytes) -> Document:
-    with zipfile.ZipFile(io.BytesIO(data)) as deck:
-        parts = _related(deck, "ppt/presentation.xml")
-        listed = fromstring(deck.read("ppt/presentation.xml")).iterfind("{*}sldIdLst/{*}sldId")
-        order = [value for slide in listed for key, value in slide.items() if key.endswith("}id")]
-        slides = [_slide(deck, parts[key][1]) for key in order]
-    text, units = join_units("slide", [body + "\n\n" for _, body in slides])
+    deck = _Deck(Package(data))
+    slides = [deck.slide(part) for part in deck.slide_parts]
+    figures = deck.contents.figures
+    text, units = join_units("slide", figures.fill([body + "\n\n" for _, body in slides]))
     headings = [
-        Heading(start, 1, title or f"Slide {number}")
-        for number, (start, (title, _)) in enumerate(zip(units.starts, slides, strict=True), 1)
+        Heading(start, 1, title or f"Slide {position}")
+        for position, (start, (title, _)) in enumerate(zip(units.starts, slides, strict=True), 1)
     ]
-    return Document(name, text, "slides", units=units, sections=nest(headings, len(text)))
+    sections = nest(headings, len(text))
+    return Document(
+        name,
+        text,
+        "slides",
+        units=units,
+        sections=sections,
+        unread=figures.unread,
+        has_marks=True,
+        figures=figures.found,
+    )
 
 
-def _slide(deck: zipfile.ZipFile, part: str) -> tuple[str, str]:
-    """A slide's title, and its text with the title first."""
-    slide = fromstring(deck.read(part))
-    titles = [shape for shape in slide.iterfind(".//{*}sp") if _placeholder(shape) in ("title", "ctrTitle")]
-    title = " ".join(" ".join(_lines(titles[0])).split()) if titles else ""
-    if titles:
-        titles[0].clear()
-    lines = [f"# {title}"] * bool(title) + list(_lines(slide))
-    notes: list[str] = []
-    for relation, target in _related(deck, part).values():
-        if relation == "chart":
-            lines += _chart(fromstring(deck.read(target)))
-        elif relation == "diagramData":
-            lines += _lines(fromstring(deck.read(target)))
-        elif relation == "notesSlide":
-            notes += _lines(fromstring(deck.read(target)))
-    return title, "\n".join(lines + ["Notes:"] * bool(notes) + notes)
+class _Deck:
+    def __init__(self, package: Package) -> None:
+        self.package = package
+        self.contents = Contents(package)
+        main = "ppt/presentation.xml"
+        related, presentation = package.related(main), self._xml(main)
+        listed = presentation.iterfind("{*}sldIdLst/{*}sldId")
+        self.slide_parts = [
+            related[key].part for slide in listed for name, key in slide.items() if name.endswith("}id")
+        ]
+        self._default = with_list_style(PLAIN, presentation.find("{*}defaultTextStyle"))
+        size = attributes_of(presentation.find("{*}sldSz"))
+        self._edges = (0, 0, number(size.get("cx"), math.inf), number(size.get("cy"), math.inf))
+        self._authors = {
+            author.get("id"): author.get("name", "")
+            for people in self._linked(related, "commentAuthors", "authors")
+            for author in people
+        }
+        self._templates: dict[str, Sheet] = {}
+        self._palettes: dict[Hashable, Palette] = {}
+        self._given: set[Hashable] = set()  # footers and templates, which are given only where they first show
+
+    def slide(self, part: str) -> tuple[str, str]:
+        """A slide's title, and its text with the title first."""
+        slide = self._sheet(part, "slideLayout", "slideMaster")
+        visibility = Visibility(slide, self._edges, self._palette(slide))
+        is_hidden = slide.root.get("show") in ("0", "false")
+        title, footers, unseen = "", [], []
+        seen: list[_Read] = []
+        for shape in slide.shapes:
+            lines = self.contents.lines(shape, slide, visibility)
+            if not lines:
+                continue
+            is_unseen = not is_hidden and visibility.is_out_of_sight(shape)
+            if is_unseen:
+                lines = [marks.hidden(line) for line in lines]
+            if shape.placeholder in FURNITURE:
+                footers += [] if _is_automatic(shape) else lines
+            elif shape.placeholder in ("title", "ctrTitle") and not title:
+                title = " ".join(" ".join(lines).split())
+            elif is_unseen:
+                unseen += lines
+            else:
+                seen.append((shape, lines))
+
+        lines = [*_in_order(seen), *unseen, *self.contents.pictures(slide.background, slide, "background")]
+        lines += self._from_templates(slide, is_hidden=is_hidden)
+        lines += [f"Footer: {line}" for line in footers if line.strip() and self._is_new((line, is_hidden))]
+        lines += self._comments(slide)
+        if notes := list(self._notes(slide)):
+            lines += ["Notes:", *notes]
+        if is_hidden:
+            title, lines = marks.hidden(title), [marks.hidden(line) for line in lines]
+        return title, "\n".join([f"# {title}", *lines] if title else lines)
+
+    def _from_templates(self, slide: Sheet, *, is_hidden: bool) -> Iterator[str]:
+        """What the layout and the master put on the slide, such as a logo or "Confidential"."""
+        lines: list[str] = []
+        painted = next((sheet for sheet in slide.lineage() if sheet.background is not None), slide)
+        if painted is not slide:
+            lines += self.contents.pictures(painted.background, painted, "background")
+        for sheet in slide.shown_behind():
+            if self._is_new((sheet, is_hidden)):
+                visibility = Visibility(sheet, self._edges, self._palette(slide))
+                for shape in sheet.shapes:
+                    if not (shape.placeholder or visibility.is_out_of_sight(shape) or _is_automatic(shape)):
+                        lines += self.contents.lines(shape, sheet, visibility)
+        return (line for line in lines if self._is_new((line, is_hidden)))
+
+    def _comments(self, slide: Sheet) -> Iterator[str]:
+        for comments in self._linked(slide.related, "comments"):
+            for comment in comments.iter("{*}cm", "{*}reply"):
+                body = comment.find("{*}txBody")
+                text = comment.findtext("{*}text") or "" if body is None else " ".join(text_lines(body))
+                if text.strip():
+                    state = " (resolved)" if comment.get("status") in ("resolved", "closed") else ""
+                    yield marks.comment(text, self._authors.get(comment.get("authorId"), "") + state)
+
+    def _notes(self, slide: Sheet) -> Iterator[str]:
+        for relation in slide.related.values():
+            if relation.kind == "notesSlide" and self.package.name(relation.part):
+                notes = self._sheet(relation.part)
+                for shape in notes.shapes:
+                    if shape.placeholder not in FURNITURE:
+                        lines = self.contents.lines(shape, notes)
+                        yield from map(marks.hidden, lines) if shape.is_hidden else lines
+
+    def _sheet(self, part: str, *templates: str) -> Sheet:
+        """The sheet in a part. `templates` are the kinds of relation that lead to its parent, and on from there."""
+        related = self.package.related(part)
+        parent = next((link.part for link in related.values() if link.kind in templates[:1]), "")
+        if parent not in self._templates and self.package.name(parent):
+            self._templates[parent] = self._sheet(parent, *templates[1:])
+        return Sheet(self._xml(part), related, self._templates.get(parent), self._default)
+
+    def _palette(self, slide: Sheet) -> Palette:
+        master = slide.lineage()[-1]
+        overrides = (parts_of(sheet.parts.get("clrMapOvr")).get("overrideClrMapping") for sheet in slide.lineage())
+        names = attributes_of(next((found for found in overrides if found is not None), master.parts.get("clrMap")))
+        theme = next((link.part for link in master.related.values() if link.kind == "theme"), "")
+        key = (theme, *names.items())
+        if key not in self._palettes:
+            self._palettes[key] = Palette(self.package.xml(theme), names)
+        return self._palettes[key]
+
+    def _is_new(self, key: Hashable) -> bool:
+        is_new = key not in self._given
+        self._given.add(key)
+        return is_new
+
+    def _linked(self, related: Mapping[str, Relation], *kinds: str) -> Iterator[Element]:
+        for relation in related.values():
+            if relation.kind in kinds and (root := self.package.xml(relation.part)) is not None:
+                yield root
+
+    def _xml(self, part: str) -> Element:
+        root = self.package.xml(part)
+        if root is None:
+            raise Error(f"damaged, or not what its name says (it has no {part}); save it again")
+        return root
 
 
-def _lines(element: Element) -> Iterator[str]:
-    for child in element:
-        tag = _tag(child)
-        if tag == "p":
-            line = "".join(
-                "\n" if _tag(run) == "br" else run.text or "" for run in child.iter() if _tag(run) in ("t", "br")
-            )
-            if line.strip():
-                yield line
-        elif tag == "tr":
-            yield f"| {' | '.join(' '.join(_lines(cell)) for cell in child.iterfind('{*}tc'))} |"
-        elif tag != "Fallback" and not (tag == "sp" and _placeholder(child) in _FURNITURE):
-            yield from _lines(child)
+def _is_automatic(shape: Shape) -> bool:
+    """Whether it only shows the slide's number or today's date."""
+    if shape.body is None or (shape.placeholder != "sldNum" and shape.body.find("{*}p/{*}fld") is None):
+        return False
+    return bool(_ONLY_A_NUMBER.fullmatch("".join(run.text or "" for run in shape.body.iterfind("{*}p/{*}r/{*}t"))))
 
 
-def _chart(chart: Element) -> Iterator[str]:
-    """The chart's titles, then each series as `name: category value, ...`."""
-
-    def points(series: Element, *tags: str) -> dict[str | None, str | None]:
-        found = (point for tag in tags for point in series.iterfind(f"{{*}}{tag}//{{*}}pt"))
-        return {point.get("idx"): point.findtext("{*}v") for point in found}
-
-    yield from _lines(chart)
-    for series in chart.iterfind(".//{*}ser"):
-        categories, values = points(series, "cat", "xVal"), points(series, "val", "yVal")
-        listed = ", ".join(f"{categories.get(index, '')} {value}".strip() for index, value in values.items())
-        yield f"{series.findtext('{*}tx//{*}v') or 'Series'}: {listed}"
-
-
-def _related(deck: zipfile.ZipFile, part: str) -> dict[str, tuple[str, str]]:
-    """The parts that a part points to, by id: the relation and the path."""
-    folder, file = posixpath.split(part)
-    related = {}
-    for link in fromstring(deck.read(f"{folder}/_rels/{file}.rels")):
-        target = posixpath.normpath(posixpath.join(folder, link.attrib["Target"])).lstrip("/")
-        related[link.attrib["Id"]] = (posixpath.basename(link.attrib["Type"]), target)
-    return related
+def _in_order(shapes: list[_Read]) -> list[str]:
+    """The shapes' lines in reading order. Those with no known place come last."""
+    if len(shapes) > 1:
+        placed = [(shape, lines) for shape, lines in shapes if shape.box]
+        boxes = [shape.box for shape, _ in placed if shape.box]
+        if sum(bool(_RIGHT_TO_LEFT.search(lines[0])) for _, lines in placed) * 2 > len(placed):
+            boxes = [(-right, top, -left, bottom) for left, top, right, bottom in boxes]
+        looks = [_look(*read) for read in placed] if len(placed) > 3 else []
+        shapes = [placed[index] for index in in_reading_order(boxes, looks)] + [
+            read for read in shapes if not read[0].box
+        ]
+    return [line for _, lines in shapes for line in lines]
 
 
-def _placeholder(shape: Element) -> str | None:
-    placeholder = shape.find("{*}nvSpPr/{*}nvPr/{*}ph")
-    return None if placeholder is None else placeholder.get("type")
-
-
-def _tag(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
+def _look(shape: Shape, lines: list[str]) -> Hashable:
+    """What tells a heading or a label from what it belongs to: its type's size and weight, a colon, or a number."""
+    run = None if shape.body is None else next(shape.body.iter("{*}rPr"), None)
+    look = shape.levels[0] if run is None else with_run_properties(shape.levels[0], run)
+    return shape.kind, look.size, look.is_bold, lines[-1].rstrip().endswith(":"), bool(_AMOUNT.match(lines[0]))

@@ -59,7 +59,7 @@ _LEVEL_OF = {f"lvl{level + 1}pPr": level for level in range(9)}
 def text_lines(
     text_body: Element, inherited: Levels = PLAIN, is_unseen: Callable[[Look], bool] | None = None
 ) -> list[str]:
-    """The lines of a `txBody`, or of any element that holds paragraphs. Blank ones are left out."""
+    """The lines of a `txBody`, or of any element that holds paragraphs. Blank paragraphs are left out."""
     lines: list[str] = []
     counts: list[tuple[str, int, int] | None] = []  # for each level: the scheme, the first number and the latest
     for child in text_body:
@@ -75,6 +75,8 @@ def text_lines(
                 if line.strip():
                     lines.append(INDENT * level + label + line)
                     label = ""
+                else:
+                    lines.append(line)
     return lines
 
 
