@@ -130,6 +130,8 @@ def _columns(group: _Group, margin: float) -> list[_Group]:
 
 def _runs(spans: list[tuple[float, float, _Box]], margin: float) -> list[_Group]:
     """The boxes in order along one axis, with those that overlap on it together."""
+    if len(spans) == 1:
+        return [[spans[0][2]]]
     usual = median_low(high - low for low, high, _ in spans)  # a backdrop gets no wider a margin than what is on it
     inner = []
     for low, high, box in spans:

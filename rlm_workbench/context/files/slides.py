@@ -29,11 +29,12 @@ def read_slides(name: str, data: bytes) -> Document:
     deck = _Deck(Package(data))
     slides = [deck.slide(part) for part in deck.slide_parts]
     figures = deck.contents.figures
-    text, units = join_units("slide", figures.fill([body + "\n\n" for _, body in slides]))
-    headings = [
-        Heading(start, 1, title or f"Slide {position}")
-        for position, (start, (title, _)) in enumerate(zip(units.starts, slides, strict=True), 1)
-    ]
+    bodies = figures.fill([body + "\n\n" for _, body in slides])
+    text, units = join_units("slide", bodies)
+    headings = []
+    for index, (has_title, _) in enumerate(slides):
+        title = bodies[index].partition("\n")[0].removeprefix("# ") if has_title else f"Slide {index + 1}"
+        headings.append(Heading(units.starts[index], 1, title))
     sections = nest(headings, len(text))
     return Document(
         name,
@@ -69,8 +70,8 @@ class _Deck:
         self._palettes: dict[Hashable, Palette] = {}
         self._given: set[Hashable] = set()  # footers and templates, which are given only where they first show
 
-    def slide(self, part: str) -> tuple[str, str]:
-        """A slide's title, and its text with the title first."""
+    def slide(self, part: str) -> tuple[bool, str]:
+        """Whether a slide has a title, and its text with the title first."""
         slide = self._sheet(part, "slideLayout", "slideMaster")
         visibility = Visibility(slide, self._edges, self._palette(slide))
         is_hidden = slide.root.get("show") in ("0", "false")
@@ -100,7 +101,7 @@ class _Deck:
             lines += ["Notes:", *notes]
         if is_hidden:
             title, lines = marks.hidden(title), [marks.hidden(line) for line in lines]
-        return title, "\n".join([f"# {title}", *lines] if title else lines)
+        return bool(title), "\n".join([f"# {title}", *lines] if title else lines)
 
     def _from_templates(self, slide: Sheet, *, is_hidden: bool) -> Iterator[str]:
         """What the layout and the master put on the slide, such as a logo or "Confidential"."""

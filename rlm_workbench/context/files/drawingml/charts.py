@@ -14,6 +14,8 @@ from rlm_workbench.context.files.package import Element, Package, tag_of
 _GENERAL = "General"
 _LAST_DIGIT = re.compile(r'("[^"]*"|\[[^\]]*\]|[\\_*].)|(0(?:\.0+)?)(?![0#?.]|,[0#])')
 _FIELD = re.compile(r"\[[A-Z ]+\]")  # what a label stores in place of the value or name that it shows
+_POWERS = {"hundreds": 2, "thousands": 3, "tenThousands": 4, "hundredThousands": 5, "millions": 6, "tenMillions": 7}
+_POWERS |= {"hundredMillions": 8, "billions": 9, "trillions": 12}
 
 
 class _Chart(NamedTuple):
@@ -26,7 +28,7 @@ def chart_lines(package: Package, part: str) -> list[str]:
     space = package.xml(part)
     if space is None:
         return []
-    lines = [line for title in space.iter("{*}title", "{*}dispUnitsLbl") for line in _title(title)]
+    lines = [line for title in space.iter("{*}title") for line in _title(title)]
     axes = {_setting(axis, "axId"): axis for axis in space.iter("{*}catAx", "{*}dateAx", "{*}valAx")}
     chart = _Chart(axes, is_on(_setting(space, "date1904")))
     lines += [_series(series, chart) for series in space.iter("{*}ser")]
@@ -53,8 +55,12 @@ def _series(series: Element, chart: _Chart) -> str:
     labels = parts.get("dLbls", plot.find("{*}dLbls"))
     source = parts.get("val", parts.get("yVal"))
 
-    categories = _categories(parts.get("cat", parts.get("xVal")), _own_format(across), chart)
-    values = _values(source, labels, None if _setting(plot, "grouping") == "percentStacked" else up, chart)
+    categories = _categories(parts.get("cat", parts.get("xVal")), across, chart)
+    if _setting(plot, "grouping") == "percentStacked":  # its axis shows shares, and not the values
+        up = None
+    unit = _unit(up)
+    code = _own_format(labels) if is_on(_setting(labels, "showVal")) else ""
+    values = _shown(source, code or _axis_format(up, source, unit), chart, unit)
     remarks = _remarks(series, labels, source, chart)
     points = []
     for index, value in values.items():
@@ -62,17 +68,19 @@ def _series(series: Element, chart: _Chart) -> str:
         points.append(f"{point} ({'; '.join(remarks[index])})" if index in remarks else point)
 
     name = " ".join(_points(parts.get("tx")).values()) or series.findtext("{*}tx/{*}v") or "Series"
+    if unit != 1:
+        name += f" (in units of {unit:,.15g})"
     # Some programs store no values with the chart, only the cells that hold them.
     cells = "" if points or source is None else source.findtext(".//{*}f") or ""
     line = " ".join(f"{name}: {', '.join(points) or cells}".split())
     return marks.hidden(line) if tag_of(plot).startswith("filtered") else line
 
 
-def _categories(source: Element | None, code: str, chart: _Chart) -> list[tuple[list[int], list[str]]]:
+def _categories(source: Element | None, axis: Element | None, chart: _Chart) -> list[tuple[list[int], list[str]]]:
     """For each level of categories, the outermost first: the points at which its names begin, and the names."""
     if source is None:
         return []
-    levels = [_points(level) for level in source.iter("{*}lvl")] or [_shown(source, code, chart)]
+    levels = [_points(level) for level in source.iter("{*}lvl")] or [_shown(source, _axis_format(axis, source), chart)]
     return [(list(level), list(level.values())) for level in reversed(levels)]
 
 
@@ -84,12 +92,22 @@ def _category_at(levels: list[tuple[list[int], list[str]]], index: int) -> Itera
             yield names[at]
 
 
-def _values(source: Element | None, labels: Element | None, axis: Element | None, chart: _Chart) -> dict[int, str]:
-    """The values in the format of their labels, or else of the axis, or else of the cells that they came from."""
-    code = _own_format(labels) if is_on(_setting(labels, "showVal")) else ""
-    if not code and (code := _own_format(axis)):
-        code = _with_enough_decimals(code, [number(value) for value in _points(source).values()])
-    return _shown(source, code, chart)
+def _unit(axis: Element | None) -> float:
+    """What the chart divides its values by, to show them in thousands or millions."""
+    units = None if axis is None else axis.find("{*}dispUnits")
+    return number(_setting(units, "custUnit")) or 10.0 ** _POWERS.get(_setting(units, "builtInUnit") or "", 0)
+
+
+def _axis_format(axis: Element | None, source: Element | None, unit: float = 1) -> str:
+    """The format in which an axis shows these numbers, or "" if it leaves them in their own."""
+    if axis is None or source is None:
+        return ""
+    if code := _own_format(axis):
+        return _with_enough_decimals(code, [number(value) / unit for value in _points(source).values()])
+    stored = axis.find("{*}numFmt")
+    if tag_of(axis) == "dateAx" and stored is not None and source.findtext(".//{*}formatCode") in (None, _GENERAL):
+        return stored.get("formatCode", "")
+    return ""
 
 
 def _with_enough_decimals(code: str, values: list[float]) -> str:
@@ -98,6 +116,8 @@ def _with_enough_decimals(code: str, values: list[float]) -> str:
     def add_decimal(found: re.Match[str]) -> str:
         return found[1] or found[2] + ("0" if "." in found[2] else ".0")
 
+    if "E+" in code.upper():
+        return code
     for _ in range(3):
         finer = _LAST_DIGIT.sub(add_decimal, code)
         if all(isclose(_digits(value, code) * 10, _digits(value, finer)) for value in values) or finer == code:
@@ -146,22 +166,24 @@ def _newer_series(space: Element) -> Iterator[str]:
         yield marks.hidden(line) if is_on(series.get("hidden")) else line
 
 
-def _shown(source: Element | None, code: str, chart: _Chart) -> dict[int, str]:
+def _shown(source: Element | None, code: str, chart: _Chart, unit: float = 1) -> dict[int, str]:
     """The points' text. Numbers are in the given format, or else in their own."""
     cache = None if source is None else next(source.iter("{*}numCache", "{*}numLit"), None)
     if cache is None:
         return _points(source)
     usual = cache.findtext("{*}formatCode") or _GENERAL
+    if unit != 1 and not code:
+        usual = _with_enough_decimals(usual, [number(value) / unit for value in _points(cache).values()])
     own = {int(number(point.get("idx"))): point.get("formatCode") for point in cache.iterfind("{*}pt[@formatCode]")}
     return {
-        index: _in_format(value, code or own.get(index) or usual, chart.is_1904)
+        index: _in_format(value, code or own.get(index) or usual, chart.is_1904, unit)
         for index, value in _points(cache).items()
     }
 
 
-def _in_format(value: str, code: str, is_1904: bool = False) -> str:
+def _in_format(value: str, code: str, is_1904: bool = False, unit: float = 1) -> str:
     try:
-        amount = float(value)
+        amount = float(value) / unit
     except ValueError:  # such as #N/A
         return value
     return (show_number(amount, code, is_1904).strip() or value) if isfinite(amount) else value

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rlm_workbench.context import marks
 from rlm_workbench.context.files.equations import equation_text
@@ -16,7 +16,7 @@ FILLS = frozenset({"noFill", "solidFill", "gradFill", "blipFill", "pattFill", "g
 INDENT = "  "
 
 _BULLETS = frozenset({"buNone", "buAutoNum", "buChar", "buBlip"})
-_TELLING_BULLETS = frozenset("☐☑☒✓✔✗✘❌✅")  # any other only says that this is a list
+_TELLING_BULLETS = frozenset("☑☒✓✔✗✘❌✅")  # any other only says that this is a list
 _NUMBER_STYLES = {
     "alphaLc": "lower_alpha",
     "alphaUc": "upper_alpha",
@@ -92,28 +92,29 @@ def with_list_style(inherited: Levels, list_style: Element | None) -> Levels:
 
 
 def with_run_properties(look: Look, properties: Element) -> Look:
+    changes: dict[str, Any] = {}
     for name, value in properties.items():
         if name == "sz":
-            look = look._replace(size=number(value, 1800) / 100)
+            changes["size"] = number(value, 1800) / 100
         elif name == "b":
-            look = look._replace(is_bold=is_on(value))
+            changes["is_bold"] = is_on(value)
         elif name == "strike":
-            look = look._replace(is_struck=value != "noStrike")
+            changes["is_struck"] = value != "noStrike"
         elif name == "baseline":
-            look = look._replace(shift=number(value))
+            changes["shift"] = number(value)
     for child in properties:
         tag = tag_of(child)
         if tag in FILLS:
-            look = look._replace(fill=child)
+            changes["fill"] = child
         elif tag == "latin":
-            look = look._replace(font=child.get("typeface", ""))
+            changes["font"] = child.get("typeface", "")
         elif tag == "sym":
-            look = look._replace(symbol_font=child.get("typeface", ""))
+            changes["symbol_font"] = child.get("typeface", "")
         elif tag == "highlight":
-            look = look._replace(highlight=child)
+            changes["highlight"] = child
         elif tag == "hlinkClick" or (tag in ("ln", "effectLst") and len(child) and tag_of(child[0]) != "noFill"):
-            look = look._replace(stands_out=True)
-    return look
+            changes["stands_out"] = True
+    return look._replace(**changes) if changes else look
 
 
 def number(value: str | None, default: float = 0) -> float:
