@@ -8,6 +8,7 @@ from rlm_workbench.api import home
 from rlm_workbench.api.connecting import MANUAL_CALLS, set_up
 from rlm_workbench.api.driver import Driver
 from rlm_workbench.api.options import Options
+from rlm_workbench.api.reopening import READERS, as_the_run_had_it
 from rlm_workbench.api.run import Run, check_question
 from rlm_workbench.context import Context, Reader
 from rlm_workbench.contracts import Contract
@@ -60,6 +61,8 @@ def prepare(question: str, context: Any, **options: Any) -> Run:
         map=reader.describe(),
         skipped=context.skipped_files,
         variables=[name for name in context.roots if name != "context"],
+        figures=context.corpus.unread_figures,
+        readers=READERS,
     )
     driver, strategy = Driver(Journal.begin(started), context, reader, chosen, setup), setup.settings.strategy
     driver.journal.append(ev.PassStarted(driver.engine.rules.first_pass if strategy is Strategy.RLM else str(strategy)))
@@ -77,13 +80,7 @@ def open_run(path: str | os.PathLike[str], context: Any = None, **options: Any) 
     if context is not None:
         if not state.started.map:
             raise Error("This run cannot go on, because its beginning is lost. Open it without a context to view it.")
-        context = _as_known(context, state.started.variables)
-        same = state.fingerprint in ("", context.fingerprint) and context.size == state.started.size
-        if not same or not (state.fingerprint or Reader(context).describe() == state.started.map):
-            raise Error(
-                f"This context is not the run's: it has changed, or is another ({context.size:,} characters now, "
-                f"{state.started.size:,} then). Pass the original, open the run without one, or ask afresh."
-            )
+        context = as_the_run_had_it(_as_known(context, state.started.variables), state)
     journal.close_open_calls()
     if state.status is Status.RUNNING:
         journal.append(ev.StatusChanged(Status.PAUSED, "Its kernel stopped. The work is kept; finish() goes on."))

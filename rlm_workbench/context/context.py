@@ -1,7 +1,8 @@
 """Context: what a question is about, from a Python value or from files."""
 
 import copy
-from collections.abc import Mapping
+import functools
+from collections.abc import Collection, Mapping
 from typing import Any
 
 lazy import pandas as pd
@@ -64,6 +65,16 @@ class Context:
         other.corpus = Corpus(parts, [_cutting(chunking, chunk_chars)] * len(parts))
         return other
 
+    def only(self, names: Collection[str]) -> Context:
+        """The context with just these documents."""
+        kept = [index for index, name in enumerate(self.corpus.names.all) if name in names]
+        other, parts = copy.copy(self), [self.corpus.parts[index] for index in kept]
+        other.corpus, other._value = Corpus(parts, [self.corpus.cuttings[index] for index in kept]), {}
+        for part in parts:
+            *outer, last = part.key
+            functools.reduce(lambda held, key: held.setdefault(key, {}), outer, other._value)[last] = part.value
+        return other
+
     @property
     def variables(self) -> dict[str, Any]:
         """The plain values that cells get."""
@@ -117,6 +128,16 @@ class Context:
             (layout.document_of(i), layout.ref(i), layout.titles[i], len(text), text) for i, text in enumerate(texts)
         ]
         return frame(rows, "document ref title characters text")
+
+    @property
+    def figures(self) -> pd.DataFrame:
+        """A row for each figure and scan. One is `read` if it shows only text, which OCR has put in its place."""
+        rows = [
+            (f"{name}:figure{number}", name, document.text[start:end], document.figures[number - 1].is_read)
+            for name, document in zip(self.corpus.names.all, self.corpus.documents, strict=True)
+            for number, (start, end) in document.figure_marks.items()
+        ]
+        return frame(rows, "ref document mark read")
 
     @property
     def skipped(self) -> pd.DataFrame:

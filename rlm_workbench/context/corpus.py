@@ -13,6 +13,7 @@ from rlm_workbench.context.heat.index import TextIndex
 from rlm_workbench.context.heat.rows import RowIndex
 from rlm_workbench.context.layout import Layout
 from rlm_workbench.context.lazy import kept
+from rlm_workbench.context.marks import holds_a_mark
 from rlm_workbench.context.names import Names
 from rlm_workbench.context.ranking import ChunkIndex
 from rlm_workbench.context.spans import Span, merge
@@ -22,7 +23,8 @@ from rlm_workbench.errors import Error
 Within = Sequence[Span] | None
 _SLAB = 1 << 20
 _GROUPS = 40
-_BARE_LOCATOR = re.compile(r"(?:[LCRpt]|lines? ?|pages? ?|rows? ?|slide ?|sheet ?|cell ?)\d[^.]*|§.+")
+_FIGURE = re.compile(r"(?:figure|scan) ?(\d{1,9})", re.IGNORECASE)
+_BARE_LOCATOR = re.compile(r"(?:[LCRpt]|lines? ?|pages? ?|rows? ?|slide ?|sheet ?|cell ?|figure ?)\d[^.]*|§.+")
 
 
 class Cutting(NamedTuple):
@@ -43,6 +45,7 @@ class Corpus:
 
     def __init__(self, parts: list[Part], cuttings: list[Cutting]) -> None:
         self.parts, self.cuttings = parts, cuttings
+        self.exhibits: dict[tuple[int, bool, int], str] = {}  # pictures of cited pages, which seeing.py keeps here
 
     @kept
     def names(self) -> Names:
@@ -60,6 +63,26 @@ class Corpus:
     def starts(self) -> list[int]:
         """Where each document starts and, last, where the context ends."""
         return list(accumulate(map(len, self.texts), initial=0))
+
+    @kept
+    def has_marks(self) -> bool:
+        """Whether any document holds one of the marks that a reader writes."""
+        return any(part.loaded and part.loaded.has_marks and holds_a_mark(part.loaded.text) for part in self.parts)
+
+    @kept
+    def has_pictures(self) -> bool:
+        return any(part.loaded and (part.loaded.pages or part.loaded.figures) for part in self.parts)
+
+    @kept
+    def unread_figures(self) -> list[Span]:
+        """The marks of the figures and scans whose content is not in the text."""
+        return [
+            self.span(Place(number, *span))
+            for number, part in enumerate(self.parts)
+            if part.loaded
+            for figure, span in part.loaded.figure_marks.items()
+            if not part.loaded.figures[figure - 1].is_read
+        ]
 
     @kept
     def fingerprint(self) -> str:
@@ -157,18 +180,25 @@ class Corpus:
         splits = [(ref[: at.start()], ref[at.end() :]) for at in re.finditer(r":|#(?=L\d)", ref[:1_000])]
         for name, locator in sorted(splits, key=lambda split: (split[0] not in self.names.exact, -len(split[0]))):
             if len(self.parts) == 1 and name == "context":
-                return Place(0, *self.documents[0].resolve(locator))
+                return self._place_in(0, locator)
             if self.names.matching(name):
-                number = self.names.find(name)
-                return Place(number, *self.documents[number].resolve(locator))
+                return self._place_in(self.names.find(name), locator)
         if len(self.parts) == 1 and not self.names.matching(ref):
             if ref == "context":
                 return self.whole(0)
             if _BARE_LOCATOR.fullmatch(ref):
-                return Place(0, *self.documents[0].resolve(ref))
+                return self._place_in(0, ref)
         if splits and not self.names.matching(ref):
             raise self.names.unknown(splits[0][0])
         return self.whole(self.names.find(ref))
+
+    def _place_in(self, number: int, locator: str) -> Place:
+        document = self.documents[number]
+        if not (figure := _FIGURE.fullmatch(locator.strip())):
+            return Place(number, *document.resolve(locator))
+        if int(figure[1]) not in document.figure_marks:
+            raise Error(f"{self.names.all[number]} has no {locator!r}. Figures in it: {len(document.figures):,}.")
+        return Place(number, *document.figure_marks[int(figure[1])])
 
     def select(self, where: Any) -> list[Place]:
         """The places that a tool's `where` names, in the order given."""

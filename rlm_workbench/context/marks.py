@@ -31,6 +31,7 @@ class Marked(NamedTuple):
 TICKED, UNTICKED = "[x]", "[ ]"
 
 _OPENING = re.compile(rf"\[({'|'.join(Mark)})(?: [^\[\]:\n]*)?(?:: |(?=\]))")
+_NUMBERED = re.compile(r"\[(?:figure|scan) (\d+), (?:not read|read by OCR)")
 _BRACKET = re.compile(r"[\[\]\n]")
 _LINE = re.compile(r"\S(?:.*\S)?")
 _SAME_ON_THE_LINE = re.compile(r"st|nd|rd|th|[®™©°*†‡§]+", re.IGNORECASE)
@@ -83,6 +84,23 @@ def find_marks(text: str, start: int = 0, end: int | None = None) -> Iterator[Ma
             if not depth:
                 yield Marked(Mark(opening[1]), opening.start(), bracket.end(), (opening.end(), bracket.start()))
                 break
+
+
+def holds_a_mark(text: str) -> bool:
+    return "^{" in text or "_{" in text or _OPENING.search(text) is not None
+
+
+def figure_marks(text: str, count: int) -> dict[int, tuple[int, int]]:
+    """Where the mark of each of a document's `count` figures and scans first stands, by its number."""
+    spans: dict[int, tuple[int, int]] = {}
+    for opening in _NUMBERED.finditer(text) if count else ():
+        if int(opening[1]) == len(spans) + 1 <= count:
+            mark = next(find_marks(text, opening.start()), None)
+            spans[len(spans) + 1] = (
+                opening.start(),
+                mark.end if mark and mark.start == opening.start() else opening.end(),
+            )
+    return spans
 
 
 def _each_line(text: str, mark: Callable[[str], str]) -> str:

@@ -7,7 +7,7 @@ from rlm_workbench.context.spans import Span
 from rlm_workbench.errors import Error
 lazy from rlm_workbench.context.context import Context
 
-_POINT = r"(?:(?:[LCRp]|slide|sheet|cell)\d+|t\d+(?::\d\d){1,2}|t(?:\d+[hms])+|§\w+(?:[.-]\w+)*)(?:/?[LC]\d+)?"
+_POINT = r"(?:(?:[LCRp]|slide|sheet|cell|figure)\d+|t\d+(?::\d\d){1,2}|t(?:\d+[hms])+|§\w+(?:[.-]\w+)*)(?:/?[LC]\d+)?"
 _LOCATOR = re.compile(rf"(?<=\S):(?:(?P<marked>{_POINT}(?:[-–](?:{_POINT}|\d+))?)|\d+(?:[-–]\d+)?(?![:.]\d))(?!\w)")
 _WORD_START = re.compile(r"(?<![^\s(\[{<`'\"*“‘,;|])[^\s`*]")
 _FILE = re.compile(r"[\w./\\-]*\w\.[A-Za-z]\w{0,4}$|[\w.-]+/[\w./-]+$")

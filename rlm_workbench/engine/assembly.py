@@ -19,6 +19,7 @@ from rlm_workbench.engine.tools.admission import Admission
 from rlm_workbench.engine.tools.asking import Asking
 from rlm_workbench.engine.tools.call import Tool, ToolKind
 from rlm_workbench.engine.tools.delegating import Delegating
+from rlm_workbench.engine.tools.looking import Looking
 from rlm_workbench.engine.tools.mapping import Mapping
 from rlm_workbench.engine.tools.noting import Noting
 from rlm_workbench.engine.tools.reading import Reading
@@ -59,6 +60,8 @@ def assemble(sender: Sender, view: ContextView, setup: Setup, namespace: Namespa
         ToolKind.ASK: [asking.llm_query, asking.llm_query_batched, mapping.llm_map],
         ToolKind.SUBMIT: [Submitting(log, view.reader, answers, stop).SUBMIT],
     }
+    if view.has_look(setup.settings):
+        by_kind[ToolKind.ASK].append(Looking(admission, sub, contract.sub_call_tokens, rules).look)
     if delegates := level < setup.settings.depth:
         delegating = Delegating(sender, setup, rules, admission, functools.partial(_child_loop, level=level + 1))
         by_kind[ToolKind.ASK] += [delegating.rlm_query, delegating.rlm_query_batched]

@@ -158,6 +158,7 @@ class Baseline:
         prompt = render(
             "baseline",
             retrieved=retrieved,
+            has_marks=context.corpus.has_marks,
             passages=[(context.ref(span), _headed(context, span)) for span in spans],
             question=question,
             wanted="" if settings.answer_schema else contract.answer.shape,

@@ -83,6 +83,7 @@ class Conversation:
         if settings.answer_schema:  # the user's type takes the place of the contract's answer
             no_shape = contract.answer.model_copy(update={"shape": "", "fields": {}})
             contract = contract.model_copy(update={"answer": no_shape})
+        corpus = self.rules.view.context.corpus
         return render(
             "system",
             output_chars=output_chars(self.setup.root.limits),
@@ -90,6 +91,9 @@ class Conversation:
             actions={*contract.actions, *(action for card in contract.passes for action in card.actions or ())},
             calls=settings.budget.calls,
             delegates=self.delegates,
+            has_marks=corpus.has_marks,
+            looks=self.rules.view.has_look(settings) and self.setup.sub.limits.takes_images is not False,
+            unread_figures=len(corpus.unread_figures),
             has_passes=bool(contract.passes),
             tools=settings.tools.values(),
             fields=contract.answer.fields,

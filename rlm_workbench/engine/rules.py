@@ -13,7 +13,7 @@ from rlm_workbench.journal.kinds import Author, LimitKind, Rule
 from rlm_workbench.journal.state import FIRST_PASS, State
 from rlm_workbench.journal.turns import Turn
 
-_ACTION_OF = {tool: action for action, tools in ACTIONS.items() for tool in tools}
+_ACTION_OF = {tool: action for action, tools in ACTIONS.items() for tool in tools} | {"look": "sub_call"}
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Rules:
 
 def lacking_notes(counts: dict[str, int], notes: list[ev.NoteAdded]) -> str:
     """The notes still to save, in words. One with a false quote does not count."""
-    sound = [note.kind for note in notes if all(c.verified for cited in note.evidence.values() for c in cited)]
+    sound = [note.kind for note in notes if not any(c.is_false for cited in note.evidence.values() for c in cited)]
     short = {kind: count - sound.count(kind) for kind, count in counts.items()}
     return " and ".join(
         f'{count} more "{kind}" {"notes" if count > 1 else "note"}' for kind, count in short.items() if count > 0

@@ -36,6 +36,10 @@ class ContextView:
     def of(cls, context: Context, reader: Reader) -> ContextView:
         return cls(context, reader, [(0, context.size)])
 
+    def has_look(self, settings: Settings) -> bool:
+        """`look` exists only where there are pictures, and gives way to a user's tool or variable of that name."""
+        return self.context.corpus.has_pictures and "look" not in {*settings.tools, *self.context.roots}
+
     @property
     def variables(self) -> dict[str, Any]:
         return self.context.variables if self.own_variables is None else self.own_variables

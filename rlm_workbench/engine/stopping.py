@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rlm_workbench.context import intersect, merge, size, subtract
+from rlm_workbench.context import Span, intersect, merge, size, subtract
 from rlm_workbench.contracts import Contract
 from rlm_workbench.engine import findings
 from rlm_workbench.engine.conversation import output_chars
@@ -53,7 +53,7 @@ class StopConditions:
             raise Error(
                 f"The {contract.name} contract checks claims with sub-calls, and the budget has none. Raise calls."
             )
-        needed = size(self.rules.contract_scope()) * contract.stop.coverage - size(self.log.top.spans(*SEEN))
+        needed = size(self.rules.contract_scope()) * contract.stop.coverage - size(self._covered())
         if needed <= 0:
             return
         tokens = int(needed / 4.5 * (sub.token_ratio or 1))
@@ -103,9 +103,13 @@ class StopConditions:
             remedy = "read() the refs of some llm_map results, and look at the output."
             yield Unmet(f"it needs {short} more spot checks", remedy)
 
+    def _covered(self) -> list[Span]:
+        """A contract's coverage is of the text. Figures that went unread are told beside the answer."""
+        return [*self.log.top.spans(*SEEN), *self.log.top.started.figures]
+
     def _unseen(self, wanted: float) -> Iterator[Unmet]:
         scope, context = self.rules.contract_scope(), self.view.context
-        places = context.corpus.places(subtract(scope, self.log.top.spans(*SEEN)))
+        places = context.corpus.places(subtract(scope, self._covered()))
         unseen = [context.corpus.span(place) for place in places]
         unseen = [span for span in unseen if span[1] - span[0] > 200 or context.text(span).strip()]
         share = 1 - size(unseen) / size(scope)

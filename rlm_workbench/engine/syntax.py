@@ -43,7 +43,7 @@ def asks_in_a_loop(code: str) -> bool:
         elif isinstance(node, ast.DictComp):
             bodies += filter(None, [node.key, node.value])  # {**each for ...} has no value
     names = (node.id for body in bodies for node in ast.walk(body) if isinstance(node, ast.Name))
-    return any(name in ACTIONS["sub_call"] for name in names)
+    return any(name in (*ACTIONS["sub_call"], "look") for name in names)
 
 
 def ranges_over(code: str, variables: Collection[str], tables: Collection[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from rlm_workbench.context import Context, Span, merge
+from rlm_workbench.context import Context, Span, holds_a_mark, merge
 from rlm_workbench.jobs.draft import Draft, user_message
 from rlm_workbench.jobs.job import Batch, Job, Part, SubModel
 from rlm_workbench.jobs.prompts import render, shortened
@@ -26,13 +26,14 @@ class ClaimJob(Job):
 
     def __init__(self, model: SubModel, context: Context, cited: dict[str, list[Span]]) -> None:
         super().__init__(model)
+        self._has_marks = context.corpus.has_marks
         self._spans = [merge(spans) for spans in cited.values()]
         self._claims = [
             (claim, [(context.ref(span), context.text(span)) for span in spans])
             for claim, spans in zip(cited, self._spans, strict=True)
         ]
         for index, claim in enumerate(self._claims):
-            prompt = render("verify", claims=[claim])
+            prompt = self._prompt([claim])
             self.items.append(ev.JobItem(shortened(claim[0], 80), digest=digest(prompt)))
             self.parts.append([Part(index, model.prompt_key(prompt), prompt)])
 
@@ -45,7 +46,7 @@ class ClaimJob(Job):
     def draft(self, batch: Batch) -> Draft:
         claims = [self._claims[part.item] for part in batch]
         return Draft(
-            messages=[user_message(render("verify", claims=claims))],
+            messages=[user_message(self._prompt(claims))],
             max_tokens=_TOKENS_A_CLAIM * len(batch),
             likely_tokens=_TOKENS_A_CLAIM * len(batch),
             identity=digest(*(each for claim in claims for each in claim)),
@@ -64,3 +65,7 @@ class ClaimJob(Job):
             raise ValueError("the reply gave no verdict")
         value = {"verdict": found[1].lower(), "reason": shortened(found[2].strip(), 300)}
         return ev.Result(part.item, value, calls=(call,))
+
+    def _prompt(self, claims: list[tuple[str, list[tuple[str, str]]]]) -> str:
+        texts = (text for _, passages in claims for _, text in passages)
+        return render("verify", claims=claims, has_marks=self._has_marks and any(map(holds_a_mark, texts)))

@@ -4,7 +4,7 @@ import functools
 import json
 from typing import Any
 
-from rlm_workbench.context import Context, Item, Span, merge
+from rlm_workbench.context import Context, Item, Span, holds_a_mark, merge
 from rlm_workbench.jobs import packing
 from rlm_workbench.jobs.draft import Draft, user_message
 from rlm_workbench.jobs.job import Batch, Job, Part, SubModel
@@ -62,6 +62,7 @@ class MapJob(Job):
             "map",
             question=self.question,
             items=[{"text": part.text.rstrip("\n"), "document": self._shown_document(part.item)} for part in batch],
+            has_marks=self._context.corpus.has_marks and any(holds_a_mark(part.text) for part in batch),
             header=header.strip(),
             tag=tag,
             shape=str(shape or ""),

@@ -12,6 +12,7 @@ from rlm_workbench.jobs.prompts import shortened
 from rlm_workbench.jobs.shapes import as_plain_data
 from rlm_workbench.journal.events import Citation
 from rlm_workbench.journal.journal import Journal
+from rlm_workbench.journal.kinds import JobKind
 from rlm_workbench.journal.state import SEEN
 
 MOST_CITATIONS = 1000
@@ -52,6 +53,8 @@ class QuoteChecker:
         if not quote:
             return self._pointer(ref, self.place(ref), claim)
         found = check_quote(self.context, str(quote), ref or None)
+        if not found.verified and (seen := self._from_an_image(self.place(ref) if ref else None, str(quote), claim)):
+            return seen
         return Citation(found.ref or ref, found.quote, found.verified, found.span, claim, problem=found.problem)
 
     def in_item(self, item: Item, quote: str) -> Citation:
@@ -68,7 +71,7 @@ class QuoteChecker:
         data = as_plain_data(answer)
         if hasattr(answer, "to_frame"):  # a Series, whose name is that of a column
             data = {answer.name: data}
-        covered = [citation.span for citation in cited if citation.verified and citation.span]
+        covered = [citation.span for citation in cited if not citation.is_false and citation.span]
         known = {(citation.ref, citation.quote) for citation in cited}
         in_fields = [each for each in self._in_fields(data, quote_fields) if (each.ref, each.quote) not in known]
         held = _outside(in_fields, covered)
@@ -103,10 +106,23 @@ class QuoteChecker:
             found += [self.cite({"ref": written, "quote": quote}) for quote in quotes] or [self._pointer(written, span)]
         return found
 
+    def _from_an_image(self, span: Span | None, quote: str, claim: str) -> Citation | None:
+        """The citation of a place that a model looked at. Any quote must be in what that model reported."""
+        with self.journal.lock:
+            looks = [job for job in self.journal.state.jobs.values() if job.started.kind is JobKind.LOOK]
+        for job in (job for job in looks if not job.unfinished_items()):
+            [item], report = job.started.items, job.results[0].value
+            is_there = item.span and (span is None or intersect([span], [item.span]))
+            if is_there and (not quote or check_quote(Context(report), quote).verified):
+                return Citation(item.ref, quote, verified=False, span=item.span, claim=claim, from_image=True)
+        return None
+
     def _pointer(self, ref: str, span: Span | None, claim: str = "") -> Citation:
         """A ref with no quote holds only if it names a place that a model saw: most of it, if it is a long range."""
         if span is None:
             return Citation(ref, "", verified=False, claim=claim, problem="it names no place in the context")
+        if looked_at := self._from_an_image(span, "", claim):
+            return looked_at
         with self.journal.lock:
             seen = self.journal.state.spans(*SEEN)
         read, length = size(intersect([span], seen)), span[1] - span[0]
@@ -170,7 +186,7 @@ def _outside(citations: list[Citation], covered: list[Span]) -> list[Citation]:
     def repeats(span: Span) -> bool:
         return any(start < span[1] and span[0] < end for start, end in covered)
 
-    return [each for each in citations if not (each.verified and each.span and repeats(each.span))]
+    return [each for each in citations if each.is_false or not (each.span and repeats(each.span))]
 
 
 def _texts(value: Any) -> Iterator[str]:

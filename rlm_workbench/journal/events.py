@@ -40,6 +40,11 @@ class Citation:
     claim: str = ""
     verdict: Verdict | None = None
     problem: str = ""
+    from_image: bool = False  # a model saw it in a picture there. No code can check that, so it is never `verified`
+
+    @property
+    def is_false(self) -> bool:
+        return not (self.verified or self.from_image)
 
 
 class JobItem(NamedTuple):
@@ -96,6 +101,8 @@ class Started(Event):
     map: str
     skipped: list[tuple[str, str]] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)  # the names, beside `context`, under which cells have it
+    figures: list[Span] = field(default_factory=list)  # the marks of those that loading left unread, in order
+    readers: int = 1  # the version of the code that turned its files into text
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,13 @@ from rlm_workbench.journal.digest import digest
 from rlm_workbench.journal.kinds import JobKind
 from rlm_workbench.journal.turns import JobRecord, Turn
 
-_NOUNS = {JobKind.PROMPTS: "prompt", JobKind.MAP: "item", JobKind.CHILDREN: "child run", JobKind.UNKNOWN: "tool call"}
+_NOUNS = {
+    JobKind.PROMPTS: "prompt",
+    JobKind.LOOK: "look",
+    JobKind.MAP: "item",
+    JobKind.CHILDREN: "child run",
+    JobKind.UNKNOWN: "tool call",
+}
 _NAMED = 3  # items that a description names
 
 

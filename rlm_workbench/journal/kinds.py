@@ -30,11 +30,13 @@ class Role(StrEnum):
     ROOT = "root"
     SUB = "sub"
     VERIFY = "verify"
+    LOOK = "look"  # it holds pictures
 
 
 class JobKind(StrEnum):
     PROMPTS = "prompts"  # llm_query and llm_query_batched
     MAP = "map"  # llm_map
+    LOOK = "look"
     CLAIMS = "claims"  # the checker
     CHILDREN = "children"  # rlm_query and rlm_query_batched
     UNKNOWN = "unknown"  # the journal does not say what its items were

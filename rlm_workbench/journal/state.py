@@ -1,10 +1,11 @@
 """A run's state: what its events add up to."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Reversible
 from enum import StrEnum
 from typing import NamedTuple
 
-from rlm_workbench.context import Layout, Span, merge, size
+from rlm_workbench.context import Layout, Span, merge, size, subtract
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.budget import Spend
 from rlm_workbench.journal.calls import Call, Samples, TokenCounts
@@ -123,6 +124,13 @@ class State:
     def seconds(self) -> float:
         return self.clock - self.inherited_seconds
 
+    @property
+    def unread_figures(self) -> list[Span]:
+        """The marks of the figures that neither OCR read nor any model looked at."""
+        looks = [call.ended for call in list(self.calls.values()) if call.sent.role is Role.LOOK and call.delivered]
+        looked_at = {span for ended in looks if ended for span in ended.spans}
+        return [span for span in self.started.figures if span not in looked_at]
+
     def spans(self, *kinds: HeatKind) -> list[Span]:
         return merge([span for heat in self.heat if heat.kind in kinds for span in heat.spans])
 
@@ -163,7 +171,7 @@ class State:
                 self.jobs[event.id] = own._turn(event.turn, event.at).jobs[event.tool] = JobRecord(event)
             case ev.ResultsArrived():
                 self.jobs[event.job].add(event.results)
-                self._warm(HeatKind.SUB, event.seen)
+                self._warm(HeatKind.SUB, self._without_figures(event.seen))
             case ev.ToolCalled():
                 self._warm(HeatKind.MATCHED, event.matched)
                 self._warm(HeatKind.SEARCHED, event.searched)
@@ -188,9 +196,20 @@ class State:
         if not ended.delivered:
             self.samples.give_back(call.sent)
             return
-        self._warm(HeatKind.ROOT if call.is_turn else HeatKind.SUB, ended.spans, call.turn)
+        seen = ended.spans if call.sent.role is Role.LOOK else self._without_figures(ended.spans)
+        self._warm(HeatKind.ROOT if call.is_turn else HeatKind.SUB, seen, call.turn)
         for position, key in enumerate(call.sent.reuse_keys):
             self.replies.setdefault(key, []).append((call, position))
+
+    def _without_figures(self, spans: list[Span]) -> list[Span]:
+        """To read a figure's mark is not to see the figure, so only a look counts for it."""
+        figures, kept = self.started.figures, list[Span]()
+        if not figures:
+            return spans
+        for start, end in spans:
+            first = bisect_right(figures, start, key=lambda figure: figure[1])
+            kept += subtract([(start, end)], figures[first : bisect_left(figures, end, key=lambda figure: figure[0])])
+        return kept
 
     def _warm(self, kind: HeatKind, spans: list[Span], turn: int | None = None) -> None:
         if spans:
@@ -254,7 +273,7 @@ class State:
     def _mark_citations(self) -> None:
         self.heat = [heat for heat in self.heat if heat.kind is not HeatKind.CITED]
         if self.answer:
-            self._warm(HeatKind.CITED, [each.span for each in self.answer.citations if each.verified and each.span])
+            self._warm(HeatKind.CITED, [each.span for each in self.answer.citations if not each.is_false and each.span])
 
     def _branch(self, event: ev.Forked) -> None:
         if event.question:

@@ -38,7 +38,7 @@ LONGEST_WAIT_SECONDS = 300.0
 RETRIES = {Cause.BROKEN: 5, Cause.OVERLOAD: 5, Cause.SILENCE: 3, Cause.RATE: 8}  # eight waits outlast a minute
 AT_MOST, LOCAL_AT_MOST = 200, 4  # requests at once
 
-_NO_BEARING_ON_THE_REPLY = ("api_key", "timeout", "num_retries", "max_concurrency", "stream", "router")
+_NO_BEARING_ON_THE_REPLY = ("api_key", "timeout", "num_retries", "max_concurrency", "stream", "router", "takes_images")
 
 _gates: dict[str, Gate] = {}
 _starting = threading.Lock()

@@ -49,6 +49,7 @@ class Limits:
     """The tokens that its tokenizer makes of each that `estimate_tokens` counts."""
     thinking: Thinking = Thinking.NONE
     sub_call_thinking: Thinking = Thinking.NONE
+    takes_images: bool | None = None
 
     @property
     def is_price_assumed(self) -> bool:

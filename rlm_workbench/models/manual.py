@@ -2,12 +2,14 @@
 
 from rlm_workbench.errors import Error
 from rlm_workbench.models.keys import redact
+from rlm_workbench.models.limits import Limits
 from rlm_workbench.models.offline import OfflineClient, reply_to
 from rlm_workbench.models.protocol import Failure, FailureKind, Message, Reply, Request, Source, text_of
 
 
 class Manual(OfflineClient):
     name = "manual"
+    limits = Limits(takes_images=False)
 
     def __init__(self) -> None:
         self.prompt: str | None = None  # what is waiting to be copied

@@ -35,6 +35,7 @@ class Model:
     max_tokens       the output limit of every request; or max_completion_tokens
     window           the most input tokens, where litellm does not know
     input_cost_per_token, output_cost_per_token   dollars, where litellm does not know
+    takes_images     whether `look` may send it pictures, where litellm does not know
     stream           False for a server that cannot stream
     router           a `litellm.Router`; the name is then one of its model groups
     """
@@ -90,6 +91,8 @@ def _wanted(key: str, value: object) -> str | None:
         return "an address such as http://localhost:8000/v1"
     if key == "api_key" and not (isinstance(value, str) and re.fullmatch(r"\s*[ -~]+\s*", value)):
         return "one line of ASCII text: copy it again"
+    if key == "takes_images" and not isinstance(value, bool):
+        return "True or False"
     if key == "router" and not hasattr(value, "acompletion"):
         return "a litellm.Router"
     if key in ("model", "messages", "n"):

@@ -22,8 +22,8 @@ def base_of_host(host: str) -> str:
     return re.sub(r"//(0\.0\.0\.0|\[::\]|(?=:))", "//127.0.0.1", host, count=1)  # where a server listens on all
 
 
-def inspect(name: str, params: dict[str, Any], endpoint: str) -> tuple[int, bool]:
-    """Ask the server about a model: the window to run it with, and whether it reasons."""
+def inspect(name: str, params: dict[str, Any], endpoint: str) -> tuple[int, list[str] | None]:
+    """Ask the server about a model: the window to run it with, and its capabilities if it lists them."""
     import httpx
 
     base, wanted = params["api_base"], params.get("window") or params.get("num_ctx")
@@ -41,8 +41,8 @@ def inspect(name: str, params: dict[str, Any], endpoint: str) -> tuple[int, bool
         card = response.json()
         trained = card["model_info"][card["model_info"]["general.architecture"] + ".context_length"]
     except ValueError, KeyError, TypeError:  # a gateway may pass on chat requests only
-        return wanted or _LARGEST_DEFAULT_WINDOW, False
-    return min(trained, wanted or _LARGEST_DEFAULT_WINDOW), "thinking" in card.get("capabilities", ())
+        return wanted or _LARGEST_DEFAULT_WINDOW, None
+    return min(trained, wanted or _LARGEST_DEFAULT_WINDOW), card.get("capabilities")
 
 
 def prepare(name: str, window: int | None, params: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from rlm_workbench.models.profile import Profile
 from rlm_workbench.models.protocol import Message, Request
 
 _CAP_NAMES = ["max_completion_tokens", "max_tokens"]
-_OURS = ("max_concurrency", "window", "router", "stream", "custom_llm_provider", *PRICES, *_CAP_NAMES)
+_OURS = ("max_concurrency", "window", "takes_images", "router", "stream", "custom_llm_provider", *PRICES, *_CAP_NAMES)
 # Retries and time-outs are the client's, where they can be seen. Left alone, the OpenAI SDK would retry twice.
 _LEFT_TO_THE_CLIENT = {"num_retries": 0, "max_retries": 0, "timeout": 86_400.0}
 _OPENAI_REASONING_NAME = re.compile(r"(^|/)(gpt-([5-9]|\d\d(?!-turbo))|o\d)")

@@ -93,8 +93,9 @@ def _look_up(model: Model) -> Profile:
     reached = access(model, provider)
     if provider.name != ollama.PROVIDER:
         return _overridden(_from_table(model, provider, name, reached.params.get("api_base", "")), model)
-    window, reasons = ollama.inspect(name, reached.params, reached.endpoint)
-    limits = Limits(window, is_priced=True)
+    window, capabilities = ollama.inspect(name, reached.params, reached.endpoint)
+    limits = Limits(window, is_priced=True, takes_images="vision" in capabilities if capabilities else None)
+    reasons = "thinking" in (capabilities or ())
     if reasons:
         limits = dataclasses.replace(limits, thinking=Thinking.FULL, sub_call_thinking=Thinking.LITTLE)
     return _overridden(Profile(provider, name, limits, ["none"] if reasons else []), model)
@@ -118,6 +119,7 @@ def _from_table(model: Model, provider: Provider, name: str, address: str) -> Pr
         token_ratio=token_ratio(name),
         thinking=Thinking.FULL if efforts else Thinking.NONE,
         sub_call_thinking=least,
+        takes_images=bool(row.get("supports_vision")) if row else None,
     )
     writes_unasked = provider.name in ("openai", "azure") and limits.price().cache_write > limits.price().input
     return Profile(provider, name, limits, efforts, writes_unasked, prices.next_change(row))
@@ -143,6 +145,8 @@ def _overridden(known: Profile, model: Model) -> Profile:
     given, changes = model.params, dict[str, Any]()
     if "window" in given and known.provider.name != ollama.PROVIDER:  # Ollama's was fitted to the model
         changes["window"] = given["window"]
+    if "takes_images" in given:
+        changes["takes_images"] = given["takes_images"]
     if cap := given.get("max_completion_tokens") or given.get("max_tokens"):
         changes |= {"max_output": cap, "fixed_output": True}
     if price := prices.given_price(model):
@@ -192,6 +196,7 @@ def _of_group(model: Model) -> Profile:
         token_ratio=max((limits.token_ratio for limits in each if limits.token_ratio), default=None),
         thinking=thinking,
         sub_call_thinking=Thinking.LITTLE if efforts else thinking,
+        takes_images=False if any(limits.takes_images is False for limits in each) else None,
     )
     return _overridden(Profile(Provider("router", [], []), model.name, known, efforts), model)
 

@@ -94,7 +94,7 @@ def _note(element: str, state: State, note: ev.NoteAdded, content: Html) -> Html
 
 def _evidence(note: ev.NoteAdded) -> list[Span]:
     """Each quote in the order of its field, and then any other place that the note names."""
-    quoted = [one.span for cited in note.evidence.values() for one in cited if one.verified and one.span]
+    quoted = [one.span for cited in note.evidence.values() for one in cited if not one.is_false and one.span]
     return list(dict.fromkeys(quoted + [span for span in note.spans if subtract([span], merge(quoted))]))
 
 

@@ -17,12 +17,13 @@ from rlm_workbench.views.traffic import Traffic
 
 @dataclass(frozen=True)
 class Room:
-    """How much is shown: of sub-calls in a turn, of notes, of citations, and of any one text."""
+    """How much is shown: of sub-calls in a turn, of notes, of citations, of any one text, and bytes of pictures."""
 
     calls: int = 12
     notes: int = 200
     citations: int = 300
     characters: int = 6_000
+    pictures: int = 0
 
     def halved(self) -> Room:
         return Room(self.calls // 2, max(self.notes // 2, 1), max(self.citations // 2, 1), self.characters // 2)

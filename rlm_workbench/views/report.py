@@ -6,10 +6,10 @@ from rlm_workbench.views.markup import Html, one_line, tag
 from rlm_workbench.views.panels import Room
 from rlm_workbench.views.snapshot import panels_html
 
-_ROOM = Room(calls=200, notes=20_000, citations=20_000, characters=100_000)
+_ROOM = Room(calls=200, notes=20_000, citations=20_000, characters=100_000, pictures=20_000_000)
 _HEAD = """<meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
- content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+ content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 <style>
 body { max-width: 1280px; margin: 24px auto; padding: 0 16px; --jp-ui-font-size1: 14px }
 @media (prefers-color-scheme: dark) {

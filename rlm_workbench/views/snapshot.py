@@ -1,5 +1,7 @@
 """A run as output that survives saving: HTML that needs no kernel, and text that is the same on every run."""
 
+import dataclasses
+
 from rlm_workbench.context import Context, Span
 from rlm_workbench.journal.state import State
 from rlm_workbench.models import FailureKind, redact
@@ -14,23 +16,34 @@ _LARGEST = 800_000  # bytes; a notebook's JSON adds about a tenth
 
 
 def snapshot_html(state: State, context: Context | None, link: str = "", command: str = "") -> str:
-    """Shows less of each part until it fits. With `link`, it gives way to those live panels while they last."""
+    """Shows less of each part until it fits, and fills what room is left with the cited pages.
+
+    With `link`, it gives way to those live panels while they last.
+    """
     room = Room()
     while True:
         page = panels_html(state, context, room, link, command)
-        if len(page.encode("utf-8")) <= _LARGEST or room.characters <= 50:
-            return redact(page)
+        spare = _LARGEST - len(page.encode("utf-8"))
+        if spare >= 0 or room.characters <= 50:
+            break
         room = room.halved()
+    if context is not None and context.corpus.has_pictures and state.status != "running":
+        page = panels_html(state, context, dataclasses.replace(room, pictures=spare), link, command)
+    return redact(page)
 
 
 def panels_html(state: State, context: Context | None, room: Room, link: str = "", command: str = "") -> Html:
     panels = Panels(room, context)
     panels.update(state, state.clock, command)
     cited = [(ref, span) for span, ref in cited_spans(state).items()][: room.citations]
+    texts, pictures = (
+        passages(state, context, cited, room.pictures) if context is not None and state.layout else ([], {})
+    )
     data = {
         "grid": panels.parts.get("grid"),
         "heat": panels.parts.get("heat"),
-        "passages": passages(state, context, cited) if context is not None and state.layout else [],
+        "passages": texts,
+        "pictures": pictures,
         "link": link,
     }
     return tag(
@@ -46,7 +59,7 @@ def cited_spans(state: State) -> dict[Span, str]:
     """The refs of the answer's citations and then of the notes' quotes, by span."""
     in_notes = [one for note in state.kept_notes for cited in note.evidence.values() for one in cited]
     cited = (state.answer.citations if state.answer else []) + in_notes
-    return {one.span: one.ref for one in cited if one.span and one.verified}
+    return {one.span: one.ref for one in cited if one.span and not one.is_false}
 
 
 def snapshot_text(state: State) -> str:

@@ -8,6 +8,7 @@ from rlm_workbench.context import Context, Layout, Span, intersect
 from rlm_workbench.journal.state import State
 from rlm_workbench.views.heatmap import KINDS
 from rlm_workbench.views.markup import Html, join, span_list, tag
+from rlm_workbench.views.sheets import SavedSheets, sheet
 
 _LONGEST = 20_000
 
@@ -72,6 +73,7 @@ def source_html(state: State, context: Context, span: Span, is_tile: bool, turn:
     return join(
         tag("div.where", tag("code", ref), tag("span.quiet", f" {layout.titles[first]} ")),
         marked(context, (start, end), marks),
+        not is_tile and sheet(context, span),
         tag("div.row", neighbours, left_out > 0 and tag("span.quiet", f"{left_out:,} more characters in this chunk")),
     )
 
@@ -87,16 +89,14 @@ def surroundings(layout: Layout, span: Span, margin: int = 160, longest: int = 1
     return max(span[0] - margin, low), min(span[1] + margin, span[0] + longest, high)
 
 
-def passages(state: State, context: Context, cited: Iterable[tuple[str, Span]]) -> list[tuple[int, int, Html]]:
-    """The cited passages, which are all of the source that saved output holds."""
+def passages(
+    state: State, context: Context, cited: Iterable[tuple[str, Span]], room: int
+) -> tuple[list[tuple[int, int, Html, str]], dict[str, str]]:
+    """All of the source that saved output holds: the cited passages, and pictures of their pages in `room` bytes."""
     assert state.layout is not None
-    return [
-        (
-            *span,
-            join(
-                tag("div.where", tag("code", ref)),
-                marked(context, surroundings(state.layout, span), {"chosen": [span]}),
-            ),
-        )
-        for ref, span in cited
-    ]
+    sheets, found = SavedSheets(context, room), []
+    for ref, span in cited:
+        text = marked(context, surroundings(state.layout, span), {"chosen": [span]})
+        page, picture = sheets.sheet(span)
+        found.append((*span, join(tag("div.where", tag("code", ref)), text, page), picture))
+    return found, sheets.pictures

@@ -57,13 +57,14 @@ def citation(cited: ev.Citation, room: int = 600, role: str | None = None) -> Ht
     `role` heads its passage where a note opens several.
     """
     supports, spans = cited.verdict == "supported", [cited.span] if cited.span else []
+    sign, tone = ("✓ ", "good") if cited.verified else ("", "warn") if cited.from_image else ("✗ ", "bad")
     return tag(
         "div.citation",
         cited.claim and tag("div.claim", clip(cited.claim, room)),
-        cited.quote and tag("q" if cited.verified else "q.unverified", clip(cited.quote, room)),
+        cited.quote and tag("q.unverified" if cited.is_false else "q", clip(cited.quote, room)),
         " ",
         place(clip(cited.ref, 200), spans),
-        badge(f"{'✓' if cited.verified else '✗'} {wording.quote_check(cited)}", "good" if cited.verified else "bad"),
+        badge(sign + wording.quote_check(cited), tone),
         cited.verdict
         and badge(
             f"{'✓' if supports else '✗'} {wording.VERDICTS[cited.verdict]}", f"solid.{'good' if supports else 'bad'}"
@@ -92,6 +93,14 @@ def outcome(state: State, citations: int, characters: int, context: Context | No
     return join(reason, _answer(state, citations, characters, context))
 
 
+def _unread_figures(state: State, context: Context | None) -> Html | None:
+    unread = state.unread_figures
+    if not unread:
+        return None
+    places = [join(place(context.ref(span), [span]), " ") for span in unread[:_OPEN_CITATIONS] if context is not None]
+    return tag("p.notice.warn", f"{wording.count(len(unread), 'figure')} went unread, and may hold more. ", places)
+
+
 def _answer(state: State, citations: int, characters: int, context: Context | None) -> Html:
     """Unverified and disputed citations come first, so that no limit hides them."""
     submitted = state.answer
@@ -100,7 +109,7 @@ def _answer(state: State, citations: int, characters: int, context: Context | No
     cited = sorted(submitted.citations, key=lambda one: one.verified and one.verdict in (None, "supported"))
     shown = [tag("li", citation(one)) for one in cited[:citations]]
     text = clip(answer_text(submitted), characters)
-    unverified = sum(not one.verified for one in cited)
+    unverified = sum(one.is_false for one in cited)
     unchecked = any(one.verified for one in cited) and not any(one.verdict for one in cited)
     return tag(
         f"div.answer.{_TONES[state.status]}",
@@ -115,6 +124,7 @@ def _answer(state: State, citations: int, characters: int, context: Context | No
             (tag("li", unmet) for unmet in submitted.unmet if unmet.lower().rstrip(".") not in state.reason.lower()),
         ),
         submitted.gaps and tag("p.notice.warn", tag("b", "Gaps: "), clip(wording.gaps(state), 2_000)),
+        _unread_figures(state, context),
         submitted.confidence and tag("p", tag("b", "Confidence: "), clip(submitted.confidence, 600)),
         bool(submitted.open_questions)
         and join(

@@ -63,8 +63,8 @@ def notes(state: State) -> pd.DataFrame:
 
 def citations(state: State) -> pd.DataFrame:
     cited = state.answer.citations if state.answer else []
-    rows = [(c.ref, c.quote, c.verified, c.claim, str(c.verdict) if c.verdict else None) for c in cited]
-    return frame(rows, "ref quote verified claim verdict").astype({"verified": bool})
+    rows = [(c.ref, c.quote, c.verified, c.claim, str(c.verdict) if c.verdict else None, c.from_image) for c in cited]
+    return frame(rows, "ref quote verified claim verdict from_image").astype({"verified": bool, "from_image": bool})
 
 
 def coverage(state: State) -> pd.DataFrame:

@@ -160,6 +160,7 @@ def _call(call: Call) -> Html:
         tag(
             "summary",
             sent.child and badge(f"child {sent.child}"),
+            sent.role == "look" and badge("with a picture"),
             sent.role == "verify" and badge("verification"),
             ended is not None and ended.source == "cache" and badge("cache hit"),
             ended is not None and ended.failure and badge(ended.failure, "bad"),

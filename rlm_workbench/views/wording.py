@@ -71,7 +71,7 @@ def value_text(value: Any) -> str:
 def quote_check(citation: ev.Citation) -> str:
     if citation.verified:
         return "quote exists" if citation.quote else "ref exists"
-    return "unverified"
+    return "read from an image" if citation.from_image else "unverified"
 
 
 def checks(citation: ev.Citation) -> str:
@@ -92,7 +92,9 @@ def work_done(state: State) -> str:
 def coverage(state: State) -> str:
     seen = f"Models saw {percent(state.share(*SEEN))} of the context"
     searched = state.share(HeatKind.SEARCHED)
-    return f"{seen}; code searched or computed over {percent(searched)}." if searched else f"{seen}."
+    said = f"{seen}; code searched or computed over {percent(searched)}." if searched else f"{seen}."
+    unread = len(state.unread_figures)
+    return f"{said} {count(unread, 'figure')} went unread." if unread else said
 
 
 def cost(state: State) -> str:

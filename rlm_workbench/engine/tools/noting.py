@@ -33,7 +33,7 @@ class Noting:
         if text:
             fields = {"text": " ".join(map(str, text))} | fields
         note = self.save_note(kind, fields, call.turn.by)
-        if false := [citation for cited in note.evidence.values() for citation in cited if not citation.verified]:
+        if false := [citation for cited in note.evidence.values() for citation in cited if citation.is_false]:
             call.remarks.append(
                 f'A "{kind}" note is marked unverified, and does not count. Save it again with exact quotes:\n'
                 + complaint(false)
@@ -62,7 +62,9 @@ class Noting:
         if len(stored) > _LONGEST_NOTE and kind != VERDICT:
             message = f"A note may have {_LONGEST_NOTE:,} characters. Keep refs, and leave bulk in variables."
             raise Refusal(Rule.NOTE, message)
-        spans += [citation.span for each in cited.values() for citation in each if citation.verified and citation.span]
+        spans += [
+            citation.span for each in cited.values() for citation in each if not citation.is_false and citation.span
+        ]
         note = ev.NoteAdded(
             id=next_id(state.notes),
             turn=len(state.turns),
@@ -129,6 +131,6 @@ class Noting:
 
 
 def _is_mended(old: ev.NoteAdded, new: ev.NoteAdded) -> bool:
-    if old.kind != new.kind or all(citation.verified for cited in old.evidence.values() for citation in cited):
+    if old.kind != new.kind or not any(citation.is_false for cited in old.evidence.values() for citation in cited):
         return False
     return all(value == new.fields.get(name) for name, value in old.fields.items() if name not in old.evidence)

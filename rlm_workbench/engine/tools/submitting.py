@@ -111,8 +111,8 @@ class Submitting:
         state = self.log.state
         if call.last_turn_because or state.limit:
             return
-        told = {(c.ref, c.quote) for earlier in state.submissions for c in earlier.citations if not c.verified}
-        false = [c for c in offer.citations if not c.verified and (c.ref, c.quote) not in told]
+        told = {(c.ref, c.quote) for earlier in state.submissions for c in earlier.citations if c.is_false}
+        false = [c for c in offer.citations if c.is_false and (c.ref, c.quote) not in told]
         objections = {Rule.STOP: " ".join(f"The answer is not accepted: {what}. {remedy}" for what, remedy in unmet)}
         if false:
             objections[Rule.QUOTE] = f"These citations do not hold. Mend or drop them:\n{complaint(false)}\n"

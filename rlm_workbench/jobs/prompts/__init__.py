@@ -18,9 +18,10 @@ def shortened(text: str, most: int) -> str:
 
 
 def renderer(package: str) -> Callable[..., str]:
-    """A function that fills the templates in a package's `prompts` folder."""
+    """A function that fills the templates in a package's `prompts` folder. They may include those of this one."""
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(package, "prompts"),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(each, "prompts") for each in (package, "rlm_workbench.jobs")]),
+        keep_trailing_newline=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         auto_reload=False,

@@ -52,6 +52,11 @@ export class Source {
       text.tabIndex = 0;
       text.scrollTop = mark ? mark.offsetTop - Math.min(60, text.clientHeight / 4) : 0;
     }
+    for (const sheet of all(this.body, ".sheet")) {
+      sheet.tabIndex = 0;
+      const scroll = () => (sheet.scrollTop = (sheet.querySelector("mark")?.offsetTop ?? 0) - sheet.clientHeight / 3);
+      sheet.querySelector("img").decode().then(scroll, scroll);
+    }
     this.panel.scrollIntoView({ block: "nearest" });
   }
 
