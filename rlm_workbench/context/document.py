@@ -1,6 +1,7 @@
 """A document's text, and the locators (the part of a ref after the name) that name places in it."""
 
 import re
+import unicodedata
 from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -9,8 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlm_workbench.context.marks import figure_marks
 from rlm_workbench.context.pictures import Figure, Pages
 from rlm_workbench.errors import Error
+lazy from rlm_workbench.context.structure.outline import sections as sections_of
 
 LONG_LINE = 2_000  # lines that would overshoot a span by more characters than this give way to a C locator
 _BLOCK = 1 << 20
@@ -28,6 +31,10 @@ _SPELLINGS = {
 _DASH = r"\s*(?:[-–—:]|\.\.|to)\s*"
 _LINES = re.compile(rf"(?:lines?|ll?)?\s*(\d{{1,18}})(?:{_DASH}(?:line|l)?\s*(\d{{1,18}}))?", re.IGNORECASE)
 _CHARACTERS = re.compile(rf"(?:characters?|chars?|c)\s*(\d{{1,18}})(?:{_DASH}c?\s*(\d{{1,18}}))?", re.IGNORECASE)
+_NUMBER = r"\d{1,4}(?:\.\d{1,4}){0,5}"
+_CLAUSE_WORD = r"(?:§|section|clause|article)\s*"
+_CLAUSES = re.compile(rf"{_CLAUSE_WORD}({_NUMBER})\.?(?:{_DASH}(?:{_CLAUSE_WORD})?({_NUMBER}))?", re.IGNORECASE)
+_NUMBERED_TITLE = re.compile(rf"(?:{_CLAUSE_WORD})?({_NUMBER})(?![,.]?\d|[a-z])", re.IGNORECASE)
 _TIME = r"\d{1,9}(?::\d\d){1,2}|(?:\d{1,9}[hms]){1,3}"
 
 
@@ -63,7 +70,10 @@ class Units(NamedTuple):
             return index if 0 <= index < len(self.starts) else None
         if self.prefix == "t":
             return max(bisect_right(self.labels, seconds_of(label), key=seconds_of) - 1, 0)
-        return self.labels.index(label.lower()) if label.lower() in self.labels else None
+        if label.lower() in self.labels:
+            return self.labels.index(label.lower())
+        numbered = (index for index, other in enumerate(self.labels) if other.partition("-")[0] == label)
+        return next(numbered, None) if label[0].isdigit() else None
 
 
 class Document:
@@ -100,6 +110,10 @@ class Document:
         return f"<Document {self.name!r}: {self.kind}, {len(self.text):,} characters>"
 
     @cached_property
+    def figure_marks(self) -> dict[int, tuple[int, int]]:
+        return figure_marks(self.text, len(self.figures))
+
+    @cached_property
     def form_feed_pages(self) -> Units:
         return Units("p", [0, *(feed.end() for feed in re.finditer("\f", self.text))])
 
@@ -122,10 +136,14 @@ class Document:
         """The header of the table that holds this offset: each sheet of a workbook has its own."""
         return self.sheet_headers[self.units.at(offset)] if self.units and self.sheet_headers else self.header
 
+    def line_at(self, offset: int) -> int:
+        """The index of the line that holds this offset."""
+        return bisect_right(self.line_starts, offset) - 1
+
     def locate(self, start: int, end: int, exact: bool = False) -> str:
         """The locator that a person would follow to a span. With `exact`, one that resolves to just that span."""
         last = max(start, end - 1)
-        first_line, last_line = self._line_at(start), self._line_at(last)
+        first_line, last_line = self.line_at(start), self.line_at(last)
         around = self._line_span(first_line, last_line)
         overshoot = (start - around[0]) + (around[1] - end)
         by_lines = overshoot <= (0 if exact else LONG_LINE)
@@ -148,12 +166,28 @@ class Document:
             return f"{opening}{joint}{_range(low, high)}"
         return f"{opening}{joint}{low}-{closing}{joint}{high}"
 
+    def cite(self, start: int, end: int) -> str:
+        """The locator of a quote: its page, slide or row, or else its lines, since a section may be of any length."""
+        units = self.units
+        if units is None or units.prefix == "p":
+            return self.locate(start, end)
+        last = max(start, end - 1)
+        whole = self._unit_end(units, units.at(last)) - units.starts[units.at(start)]
+        if units.prefix != "§" and whole - (end - start) <= LONG_LINE:
+            return self.locate(start, end)
+        low, high = self._line_span(self.line_at(start), self.line_at(last))
+        if (high - low) - (end - start) > LONG_LINE:
+            low, high = start, end
+        return self.locate(low, high, exact=True)
+
     def resolve(self, locator: str) -> tuple[int, int]:
         """The span that a locator names. A range that runs past the end stops there."""
-        locator = locator.strip()
+        locator = unicodedata.normalize("NFC", locator.strip())
         if match := _CHARACTERS.fullmatch(locator):
             start, end = int(match[1]), int(match[2]) if match[2] else int(match[1]) + 1
             span = (start, min(end, len(self.text))) if start <= end and start < max(len(self.text), 1) else None
+        elif clauses := self._resolve_clauses(locator):
+            span = clauses
         elif self.units and (match := _unit_pattern(self.units.prefix).fullmatch(locator)):
             span = self._resolve_units(self.units, match)
         elif match := _LINES.fullmatch(locator):
@@ -167,6 +201,19 @@ class Document:
                 valid.insert(0, _range(self.units.name(0), self.units.name(len(self.units.starts) - 1)))
             raise Error(f"{self.name} has no {locator!r}. Name a place within {' or '.join(valid)}.")
         return span
+
+    def _resolve_clauses(self, locator: str) -> tuple[int, int] | None:
+        """The span of "§3" or "§3-§5": the clauses that have these numbers, with their subclauses."""
+        match = _CLAUSES.fullmatch(locator)
+        labels = self.units.labels if self.units and self.units.prefix == "§" else None
+        if not match or (labels and {*locator[1:].split("-§")} <= {*labels}):
+            return None
+        numbered: dict[str, Section] = {}
+        for section in sorted(sections_of(self), key=lambda section: section.level):
+            if title := _NUMBERED_TITLE.match(section.title):
+                numbered.setdefault(title[1], section)
+        first, last = numbered.get(match[1]), numbered.get(match[2] or match[1])
+        return (first.start, last.end) if first and last and first.start < last.end else None
 
     def _resolve_units(self, units: Units, match: re.Match[str]) -> tuple[int, int] | None:
         first = last = units.find(match["first"])
@@ -199,16 +246,13 @@ class Document:
             return len(self.text), len(self.text)
         return self._line_span(max(line, 0), max(line, 0))
 
-    def _line_at(self, offset: int) -> int:
-        return bisect_right(self.line_starts, offset) - 1
-
     def _line_span(self, first: int, last: int) -> tuple[int, int]:
         starts = self.line_starts
         return starts[first], starts[last + 1] if last + 1 < len(starts) else len(self.text)
 
     def _line_zero(self, units: Units, index: int) -> int:
         # A sheet opens with its name, as line 0, so that its lines keep the spreadsheet's row numbers.
-        return self._line_at(units.starts[index]) - (units.prefix != "sheet")
+        return self.line_at(units.starts[index]) - (units.prefix != "sheet")
 
     def _unit_end(self, units: Units, index: int) -> int:
         return units.starts[index + 1] if index + 1 < len(units.starts) else len(self.text)
