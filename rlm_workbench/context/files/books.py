@@ -14,8 +14,9 @@ from rlm_workbench.errors import Error
 def read_book(name: str, data: bytes) -> Document:
     package, figures = Package(data), Figures()
     locked = _encrypted_parts(package)
-    texts, missing = [], []
-    for chapter in _chapters(package):
+    title, chapters = _contents(package)
+    texts, missing = [f"# {title}"] if title else [], []
+    for chapter in chapters:
         if package.name(chapter) in locked:
             raise Error("encrypted with DRM; load a copy without it")
         page = package.read(chapter)
@@ -25,12 +26,12 @@ def read_book(name: str, data: bytes) -> Document:
             texts.append(text)
     document = cited_by_section(name, "\n\n".join(texts) + "\n", "book", figures)
     if missing:
-        document.unread = f"{', '.join(missing[:5])}: listed as chapters, and missing from the book"
+        document.unread = f"{len(missing)} of its chapters, such as {missing[0]}, are missing from the file"
     return document
 
 
-def _chapters(package: Package) -> list[str]:
-    """The paths of the book's pages, in reading order."""
+def _contents(package: Package) -> tuple[str, list[str]]:
+    """The book's title, and the paths of its pages in reading order."""
     container = package.xml("META-INF/container.xml")
     root = None if container is None else container.find(".//{*}rootfile")
     path = "" if root is None else root.get("full-path", "")
@@ -39,7 +40,8 @@ def _chapters(package: Package) -> list[str]:
         raise Error("damaged, or not what its name says (it has no list of chapters); save it again")
     addresses = {item.get("id"): item.get("href", "") for item in contents.iterfind(".//{*}item")}
     listed = dict.fromkeys(entry.get("idref", "") for entry in contents.iterfind(".//{*}itemref"))
-    return [_beside(path, addresses.get(chapter, chapter)) for chapter in listed]
+    title = " ".join(contents.findtext(".//{*}title", "").split())
+    return title, [_beside(path, addresses.get(chapter, chapter)) for chapter in listed]
 
 
 def _encrypted_parts(package: Package) -> set[str]:
