@@ -1,0 +1,129 @@
+"""What lies over the cells in xlsx and xlsb alike: text boxes, charts, pictures, check boxes and threads."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from rlm_workbench.context.files.drawingml import chart_lines, diagram_lines, text_lines
+from rlm_workbench.context.files.drawingml.text import is_on, number
+from rlm_workbench.context.files.package import Element, Package, Relation, tag_of
+from rlm_workbench.context.files.workbooks import sheets
+from rlm_workbench.context.files.workbooks.scanning import parse
+from rlm_workbench.context.files.workbooks.sheets import Book, Place, Sheet, areas_named
+
+_CELL_HEIGHT = 20  # pixels, in a row of the usual height
+
+
+class Attachments:
+    def __init__(self, book: Book, package: Package, parts: dict[str, str]) -> None:
+        """`parts` has the workbook's own parts, by their kind."""
+        self._figures, self._package, self._parts = book.figures, package, parts
+
+    def read(self, sheet: Sheet, part: str) -> set[Place]:
+        """Adds what is attached to a sheet's part, and returns the cells that have a thread of comments."""
+        threads: set[Place] = set()
+        for kind, target in self._package.related(part).values():
+            if kind == "drawing":
+                self._read_drawing(sheet, target)
+            elif kind == "vmlDrawing" and (data := self._package.read(target)):
+                _read_controls(sheet, data)
+            elif kind == "threadedComment":
+                threads.update(self._read_threads(sheet, target))
+        return threads
+
+    def picture_in_cell(self, value_number: str) -> str:
+        """Returns the figure for a cell's `vm`, or "" unless that stands for a picture."""
+        settings = self._rich_values.get(value_number)
+        if settings is None:
+            return ""
+        return self._figures.add_file(self._package.read(settings["part"]), settings.get("Text", ""))
+
+    @cached_property
+    def _rich_values(self) -> dict[str, dict[str, str]]:
+        """The settings of each picture in a cell. Four lists lead from a cell's number to the picture's part."""
+        shapes = [[key.get("n", "") for key in shape] for shape in self._all("rdRichValueStructure", "s")]
+        values, blocks = self._all("rdRichValue", "rv"), self._all("sheetMetadata", "futureMetadata//{*}rvb")
+        related = self._package.related(self._parts.get("richValueRel", ""))
+        pictures = [related.get(relation_id(link)) for link in self._all("richValueRel", "rel")]
+        found = {}
+        for value_number, record in enumerate(self._all("sheetMetadata", "valueMetadata/{*}bk/{*}rc[1]"), 1):
+            try:
+                value = values[int(blocks[int(record.get("v", 0))].get("i", 0))]
+                settings = dict(zip(shapes[int(value.get("s", 0))], (v.text or "" for v in value), strict=False))
+                picture = pictures[int(settings["_rvRel:LocalImageIdentifier"])]
+            except LookupError, ValueError:  # another kind of value, such as a stock's price
+                continue
+            found[str(value_number)] = settings | {"part": picture.part if picture else ""}
+        return found
+
+    @cached_property
+    def _people(self) -> dict[str | None, str]:
+        return {person.get("id"): person.get("displayName", "") for person in self._all("person", "person")}
+
+    def _all(self, kind: str, path: str) -> list[Element]:
+        root = self._package.xml(self._parts.get(kind, ""))
+        return [] if root is None else root.findall("{*}" + path)
+
+    def _read_threads(self, sheet: Sheet, part: str) -> Iterator[Place]:
+        root = self._package.xml(part)
+        for comment in () if root is None else root:
+            author = self._people.get(comment.get("personId"), "")
+            text = comment.findtext("{*}text") or ""
+            for top, _, left, _ in areas_named(comment.get("ref", "")):
+                sheet.add_comment((top, left), f"{text} (resolved)" if is_on(comment.get("done")) else text, author)
+                yield top, left
+
+    def _read_drawing(self, sheet: Sheet, part: str) -> None:
+        root, related = self._package.xml(part), self._package.related(part)
+        if root is None:
+            return
+        for choices in list(root.iter("{*}AlternateContent")):
+            del choices[1:]  # the others stand in for the first in older programs
+        for anchor in root.iter("{*}twoCellAnchor", "{*}oneCellAnchor", "{*}absoluteAnchor"):
+            row, column = anchor.findtext("{*}from/{*}row"), anchor.findtext("{*}from/{*}col")
+            place = (int(number(row)), int(number(column))) if row else None
+            for shape in anchor.iter("{*}sp", "{*}pic", "{*}graphicFrame"):
+                if shape.find(".//{*}compatExt") is None:  # which marks a copy of a control in the VML part
+                    names = [found.find("*/{*}cNvPr") for found in (shape, *shape.iterancestors("{*}grpSp"))]
+                    is_hidden = any(name is not None and is_on(name.get("hidden")) for name in names)
+                    alt = "" if names[0] is None else names[0].get("descr") or names[0].get("title", "")
+                    kind, lines = self._shape(shape, alt, related)
+                    sheet.add_object(kind, place, lines, is_hidden)
+
+    def _shape(self, shape: Element, alt: str, related: dict[str, Relation]) -> tuple[str, list[str]]:
+        """Returns what kind of thing a shape is, and its lines."""
+        if tag_of(shape) == "sp":
+            return "Text box", [line for body in shape.iterfind("{*}txBody") for line in text_lines(body)]
+        for link in shape.iter("{*}blip", "{*}chart", "{*}relIds"):
+            _, part = related.get(relation_id(link), ("", ""))
+            if tag_of(link) == "blip":
+                return "Picture", [self._figures.add_file(self._package.read(part), alt)]
+            kind, read = ("Chart", chart_lines) if tag_of(link) == "chart" else ("Diagram", diagram_lines)
+            return kind, read(self._package, part) or [self._figures.add(None, alt)]
+        return "Slicer", []  # it only repeats values of the table that it filters
+
+
+def relation_id(element: Element) -> str:
+    """Returns the id by which an element points to another part."""
+    return next((value for name, value in element.items() if name.endswith(("}id", "}embed", "}dm"))), "")
+
+
+def _read_controls(sheet: Sheet, data: bytes) -> None:
+    # Excel writes HTML's <br> in these parts, which no XML parser takes.
+    root: Element | None = parse(data.replace(b"<br>", b" "), recover=True) if data.strip() else None
+    for shape in () if root is None else root.iter("{*}shape"):
+        control = shape.find("{*}ClientData")
+        if control is None or (kind := control.get("ObjectType")) == "Note":
+            continue
+        corner = [int(number(value)) for value in (control.findtext("{*}Anchor") or "").split(",")]
+        place = None
+        if len(corner) == 8:  # column, offset, row and offset, of each of two corners
+            is_low = corner[3] > _CELL_HEIGHT / 2 and corner[6] > corner[2]  # it only pokes into its first row
+            place = (corner[2] + is_low, corner[0])
+        label = " ".join("".join(text for box in shape.iter("{*}textbox") for text in box.itertext()).split())
+        is_hidden = "visibility:hidden" in shape.get("style", "").replace(" ", "")
+        if kind in ("Checkbox", "Radio"):
+            sheet.add_check_box(place, (control.findtext("{*}Checked") or "").strip() == "1", label, is_hidden)
+        elif kind in ("Drop", "List", "Pict"):
+            sheet.unread.add(sheets.CONTROLS)
+        else:
+            sheet.add_object("Control", place, [label], is_hidden)
