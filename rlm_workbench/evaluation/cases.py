@@ -1,7 +1,6 @@
-"""Cases: questions with known answers, and reading them from a DataFrame, a list or JSON lines."""
+"""Cases: questions with known answers, and reading them from a DataFrame, a list or a file."""
 
 import dataclasses
-import json
 import math
 import os
 from collections.abc import Iterable, Mapping
@@ -12,9 +11,9 @@ from typing import Any
 from rlm_workbench.api.run import some_text
 from rlm_workbench.api.starting import as_context
 from rlm_workbench.context import Context, load
-from rlm_workbench.decoding import decode
 from rlm_workbench.errors import Error
 from rlm_workbench.evaluation import scorers
+from rlm_workbench.evaluation.case_files import read_case_file
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,7 +68,7 @@ def read_cases(source: Any, context: Any = None, scorer: Any = None) -> list[Cas
     """Checked cases, each with an id of its own. `context` and `scorer` are for those that have none."""
     folder = Path()
     if isinstance(source, str | os.PathLike):
-        folder, source = Path(source).expanduser().parent, _lines(Path(source).expanduser())
+        folder, source = Path(source).expanduser().parent, read_case_file(Path(source).expanduser())
     elif hasattr(source, "columns"):
         source = source.to_dict("records")
     elif isinstance(source, Case | Mapping) or not isinstance(source, Iterable):
@@ -116,19 +115,3 @@ def _of_row(row: Any, folder: Path) -> Case:
 
 def _missing(value: Any) -> bool:
     return value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and math.isnan(value))
-
-
-def _lines(path: Path) -> list[Any]:
-    try:
-        text = decode(path.read_bytes())
-    except OSError as error:
-        raise Error(f"Cannot open the cases {path}: {error.strerror}.") from None
-    rows = []
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            rows += [json.loads(line)] if line.strip() else []
-        except ValueError:
-            raise Error(
-                f"Line {number} of {path} is not JSON. Write one case a line, or pass a DataFrame of the cases."
-            ) from None
-    return rows

@@ -6,7 +6,7 @@ import unicodedata
 
 from rlm_workbench.context.document import Document
 from rlm_workbench.context.structure.tables import table_header
-from rlm_workbench.decoding import decode
+from rlm_workbench.decoding import Decoded, decode, decode_with_note
 
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 
@@ -17,17 +17,21 @@ _KEPT_ESCAPED = re.compile('[\x00-\x1f"\\\\\x7f-\x9f\u2028\u2029\ud800-\udfff]')
 
 
 def text_of(data: bytes) -> str:
+    return text_with_note(data, None).text
+
+
+def text_with_note(data: bytes, encoding: str | None) -> Decoded:
     """Text with "\\n" line ends and composed accents."""
-    text = decode(data)
+    text, unread = decode_with_note(data, encoding)
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n")
         if text.endswith("\r") or "\n" not in text[:-1]:  # elsewhere a lone "\r" redraws a line, and ends none
             text = text.replace("\r", "\n")
-    return unicodedata.normalize("NFC", text)
+    return Decoded(unicodedata.normalize("NFC", text), unread)
 
 
-def is_binary(head: bytes) -> bool:
-    return b"\0" in head and len(_CONTROL.findall(text := decode(head))) > _CONTROL_SHARE * len(text)
+def is_binary(head: bytes, encoding: str | None = None) -> bool:
+    return b"\0" in head and len(_CONTROL.findall(text := decode(head, encoding))) > _CONTROL_SHARE * len(text)
 
 
 def read_plain(name: str, text: str, kind: str) -> Document:

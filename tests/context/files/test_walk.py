@@ -27,8 +27,9 @@ def test_a_folder_loads_in_order_and_lists_what_it_skips():
         "id_ed25519": "secrets",
         "notes.txt": "private key",
         "account.json": "private key",
-        "logo.png": "binary",
-        "old.zip": "archive",
+        "logo.png": "damaged",
+        "a.out": "binary",
+        "old.7z": "archive",
         "~$draft.docx": "lock",
         "blank.txt": "empty",
         "src/out.tmp": "ignored",
@@ -38,6 +39,7 @@ def test_a_folder_loads_in_order_and_lists_what_it_skips():
     write({f"repo/{name}": "x" for name in [*reasons, *kept, *(f"{folder}/a" for folder in folders), "env/pyvenv.cfg"]})
     write({"repo/.gitignore": "build/\n*.tmp\n.env\n", "repo/src/.gitignore": "!keep.tmp\n", "repo/blank.txt": " \n"})
     write({"repo/notes.txt": f"Mine:\n{KEY}", "repo/account.json": repr(KEY), "repo/logo.png": b"\x89PNG\0\0"})
+    write({"repo/a.out": b"\x7fELF\0\0"})
     write({"repo/secrets.py": 'if line == "-----BEGIN RSA PRIVATE KEY-----":\n    parse(line)\n'})
     files = read_files("repo")
     assert [document.name for document in files.documents] == kept and not files.single
@@ -155,3 +157,17 @@ def test_only_a_long_load_shows_progress(monkeypatch, capsys):
     assert names("d") and capsys.readouterr().err == ""
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     assert names("d") == ["a.txt", "b.txt"] and "Loading" in capsys.readouterr().err
+
+
+def test_decomposed_names_are_composed_and_found_either_way():
+    write({"e\u0301te\u0301/cafe\u0301.txt": "x", "e\u0301te\u0301/b.txt": "x"})
+    assert names("été") == ["b.txt", "café.txt"] and names("été", exclude="café*") == ["b.txt"]
+    for chosen in (names("été/café.txt"), names("été/café.*"), names("été", include="cafe\u0301.txt")):
+        assert chosen == ["café.txt"]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS takes the two names for one")
+def test_two_names_that_compose_alike_do_not_collide():
+    write({"d/cafe\u0301.txt": "decomposed", "d/café.txt": "composed"})
+    found = {document.name: document.text for document in read_files("d").documents}
+    assert found == {"café.txt": "composed", "café (2).txt": "decomposed"}
