@@ -83,14 +83,16 @@ class Characters:
         self.indexes = np.repeat(self.indexes, list(map(len, letters)))
 
     def _letter_under(self, accent: int) -> int | None:
-        for reach in (1,) if self.text[accent] == "`" else (3, _ACCENT_REACH):
-            start = max(accent - reach, 0)
-            rects = self.rects(start, accent + reach + 1)
-            x, y = rects[accent - start].centre
-            for place, rect in enumerate(rects, start):
-                is_letter = self.text[place].isalpha() and self.text[place] not in _ACCENTS
-                if is_letter and abs(x - rect.centre[0]) < 0.4 * rect.width and rect.holds(x, y):
-                    return place
+        start = max(accent - 3, 0)
+        rects = self.rects(start, accent + 4)
+        x, y = rects[accent - start].centre
+        if any(rect.left > x and rect.top < y < rect.bottom for rect in rects[: accent - start]):
+            start = max(accent - _ACCENT_REACH, 0)
+            rects = self.rects(start, accent + 4)
+        for place, rect in enumerate(rects, start):
+            is_letter = self.text[place].isalpha() and self.text[place] not in _ACCENTS
+            if is_letter and abs(x - rect.centre[0]) < 0.4 * rect.width and rect.holds(x, y):
+                return place
         return None
 
     def _blanks_made_by(self, accent: int, letter: int) -> list[int]:

@@ -109,7 +109,7 @@ def _are_alike(columns: list[list[Phrase]]) -> bool:
 
 
 def _are_in_order(columns: list[list[Phrase]]) -> bool:
-    """A file that turns to another column only a few times knows better than we do, unless it begins at the wrong one."""
+    """A file that turns to another column only a few times is trusted, unless it begins at the wrong one."""
     stored = sorted((phrase.runs[0].start, index) for index, column in enumerate(columns) for phrase in column)
     visits = [index for start, index in stored if start >= 0]
     turns = sum(before != after for before, after in pairwise(visits))

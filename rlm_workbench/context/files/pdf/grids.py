@@ -62,12 +62,10 @@ def cut_at_rules(runs: list[Run], grid: Grid, characters: Characters) -> list[Ru
     parted, rect = [], grid.rect
     for run in runs:
         edges = []
-        if rect.top < run.base < rect.bottom and run.start >= 0 and run.is_level:
-            if bisect_left(grid.xs, run.left + 1) != bisect_left(grid.xs, run.right - 1):
-                middle = run.centre[1]
-                edges = [
-                    rule.at for rule in grid.down if run.left < rule.at < run.right and rule.low < middle < rule.high
-                ]
+        is_within = rect.top < run.base < rect.bottom and run.start >= 0 and run.is_level
+        if is_within and bisect_left(grid.xs, run.left + 1) != bisect_left(grid.xs, run.right - 1):
+            middle = run.centre[1]
+            edges = [rule.at for rule in grid.down if run.left < rule.at < run.right and rule.low < middle < rule.high]
         parted += cut(run, characters, sorted(edges)) if edges else [run]
     return parted
 

@@ -5,7 +5,7 @@ import re
 from rlm_workbench.context.files.pdf.runs import Run
 
 NO_LETTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffd]")
-_PRIVATE = re.compile("[\ue000-\uf8ff]")
+_CODE = re.compile(f"{NO_LETTER.pattern[:-1]}\ue000-\uf8ff]")  # or a character for private use
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _SPELLING = re.compile(r"(?=.*[aeiouyAEIOUY])(?:[A-Z]?[a-z]+|[A-Z]+)")
 _LEAST_LETTERS = 4
@@ -21,9 +21,6 @@ def garbled_runs(runs: list[Run]) -> list[Run]:
         if len(NO_LETTER.findall(text)) < 0.1 * len(text) and lower > 0.4 * sum(map(str.isalpha, text)):
             unmapped = []
     garbled = {run for run in unmapped if len(run.text) >= _LEAST_LETTERS or len(text) > 20 * _LEAST_LETTERS}
-    return [run for run in runs if run in garbled or (not run.text.isprintable() and _is_codes(run))]
-
-
-def _is_codes(run: Run) -> bool:
-    codes = len(NO_LETTER.findall(run.text)) + len(_PRIVATE.findall(run.text))
-    return not run.is_hidden and codes >= max(_LEAST_LETTERS, 0.3 * len(run.text))
+    if _CODE.search("".join([run.text for run in runs])):
+        garbled |= {run for run in runs if len(_CODE.findall(run.text)) >= max(_LEAST_LETTERS, 0.3 * len(run.text))}
+    return [run for run in runs if run in garbled and not run.is_hidden]

@@ -9,6 +9,7 @@ from rlm_workbench.context.files.pdf.drawing import Rule
 from rlm_workbench.context.files.pdf.runs import Run, cut
 
 _LONGEST_SCRIPT = 30  # characters
+_SET_OFF_THE_LINE = {*"ˆ˜^~*∗_•"}  # typesetters move and enlarge these signs
 _STRIKE_HEIGHTS = (0.14, 0.5)  # above the base line, as shares of the type's size
 _OVERSHOOT = 1.5  # sizes of the type, by which a line may pass the words that it strikes
 
@@ -27,6 +28,10 @@ def find_scripts(runs: list[Run]) -> None:
             continue
         if previous.rise and abs(run.base - anchor.base) < 0.08 * anchor.size:
             pass
+        elif (
+            previous.rise and not is_stacked and run.size < 0.9 * previous.size and (rise := _rise(run, previous, gap))
+        ):
+            run.rise, run.inner_rise = previous.rise, rise
         elif rise := _rise(run, anchor, gap):
             run.rise = rise
         elif not previous.rise and previous.size < 0.9 * run.size and (rise := _rise(previous, run, gap)):
@@ -38,7 +43,8 @@ def find_scripts(runs: list[Run]) -> None:
 
 
 def _rise(run: Run, anchor: Run, gap: float) -> int:
-    if len(run.text) > _LONGEST_SCRIPT or not anchor.size:
+    is_logo = run.text == "A" and anchor.text.endswith("L")  # of LaTeX
+    if len(run.text) > _LONGEST_SCRIPT or anchor.text in _SET_OFF_THE_LINE or is_logo:
         return 0
     height, scale = (anchor.base - run.base) / anchor.size, run.size / anchor.size
     if 0.45 < scale < 0.9:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from rlm_workbench.context.files.figures import Figures
@@ -16,7 +17,8 @@ from rlm_workbench.context.files.pdf.hidden import INVISIBLE, hide
 from rlm_workbench.context.files.pdf.legibility import NO_LETTER, garbled_runs
 from rlm_workbench.context.files.pdf.looks import find_scripts, join_fractions, strike
 from rlm_workbench.context.files.pdf.pages import PdfPages
-from rlm_workbench.context.files.pdf.runs import Run, made_up, put_below, read_runs, rows_of
+from rlm_workbench.context.files.pdf.runs import GAP, Run, made_up, put_below, rows_of
+from rlm_workbench.context.files.pdf.survey import survey
 from rlm_workbench.context.files.pdf.tables import aligned_tables, phrases_of, put_tables
 from rlm_workbench.context.files.pdf.writing import write
 
@@ -33,11 +35,11 @@ class PageReader:
     def __init__(self, page: Any, index: int, shown: PdfPages, figures: Figures, seen: set[Hashable]) -> None:
         self._page, self._figures, self._seen = page, figures, seen
         self._characters = Characters(page)
-        text = read_runs(self._characters)
+        text = survey(self._characters)
         if text.quarter_turns:  # pdfium orders text by how the page is turned
             page.set_rotation((page.get_rotation() + 90 * text.quarter_turns) % 360)
             self._characters = Characters(page)
-            text = read_runs(self._characters)
+            text = survey(self._characters)
         self._runs, self._bounds = text.runs, self._characters.bounds
         self._drawing = Drawing(page, self._characters.frame, text.handles)
         self._annotations = Annotations(self._characters)
@@ -145,9 +147,10 @@ class PageReader:
                 images.append((rect, self._figures.add(partial(self._part, rect.within(page)), may_be_text=True)))
 
         level = [run for run in runs if run.is_level and not run.is_block]
-        runs, rows = order_columns(runs, [phrases_of(row) for row in rows_of(level)])
-        if tables := list(aligned_tables(rows)):
-            runs = put_tables(runs, tables)
+        if _is_side_by_side(level):
+            runs, rows = order_columns(runs, [phrases_of(row) for row in rows_of(level)])
+            if tables := list(aligned_tables(rows)):
+                runs = put_tables(runs, tables)
         put_comments(runs, self._annotations.comments)
         for rect, placeholder in sorted(images, key=lambda image: (image[0].top, image[0].left)):
             put_below(runs, made_up(placeholder, rect._replace(bottom=rect.top)), rect)
@@ -156,6 +159,16 @@ class PageReader:
 
 def _length(runs: list[Run]) -> int:
     return sum([len(run.text) for run in runs])
+
+
+def _is_side_by_side(runs: list[Run]) -> bool:
+    """Most pages go straight down, line by line, and need not be searched for columns or tables."""
+    jumps = 0
+    for previous, run in pairwise(runs):
+        if run.base < previous.base - previous.size:
+            return True
+        jumps += run.left - previous.right > GAP * run.size
+    return jumps > 2
 
 
 def _crosses(shape: Rect, grid: Rect) -> bool:

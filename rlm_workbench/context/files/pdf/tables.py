@@ -73,14 +73,21 @@ def put_tables(runs: list[Run], tables: list[Table]) -> list[Run]:
 
 def aligned_tables(rows: list[list[Phrase]]) -> Iterator[Table]:
     for block in _blocks(rows):
-        if len(block) < 3 or max(map(len, block)) < 3:
+        widths = set(map(len, block))
+        if len(block) < 3 or max(widths) < 3 or (len(widths) == 1 and _are_stacked(block)):
             continue
-        columns = _columns(block)
-        if len(columns) < 3 or all(len(row) == len(columns) for row in block):
-            continue
-        table = _join_wrapped(_cells(block, columns))
+        table = _join_wrapped(_cells(block, _columns(block)))
         if _has_gaps(table) and _is_table(block, table):
             yield table
+
+
+def _are_stacked(block: list[list[Phrase]]) -> bool:
+    """Returns whether each phrase is under the one of the same rank in the first row, so that no cell is empty."""
+    return all(
+        head.left < phrase.right and phrase.left < head.right
+        for row in block
+        for head, phrase in zip(block[0], row, strict=True)
+    )
 
 
 def _blocks(rows: list[list[Phrase]]) -> Iterator[list[list[Phrase]]]:
@@ -171,4 +178,18 @@ def _is_table(block: list[list[Phrase]], table: Table) -> bool:
     ]
     has_heads = all(any(row[column] for row in table[:2]) for column in range(1, len(table[0])))
     shared = sum(sum(map(bool, column)) > 1 for column in zip(*table, strict=True))
-    return has_heads and min(pitches) > 0.85 and shared >= max(3, 0.7 * len(table[0]))
+    if not has_heads or min(pitches) < 0.85 or shared < max(3, 0.7 * len(table[0])):
+        return False
+    return all(_lines_up([cell for cell in column if cell]) for column in zip(*table, strict=True))
+
+
+def _lines_up(column: list[Cell]) -> bool:
+    """The cells of a column share an edge or a middle, as the words of loosely set lines do not."""
+    rects = [around(run.rect for run in cell) for cell in column]
+    if len(column) < 2 or all(is_number(cell[-1].text) for cell in column[-2:]):
+        return True
+    for edges in zip(*((rect.left, rect.centre[0], rect.right) for rect in rects), strict=True):
+        middle = sorted(edges)[len(edges) // 2]
+        if sum(abs(edge - middle) < 1.5 for edge in edges) >= max(2, 0.6 * len(edges)):
+            return True
+    return False

@@ -1,7 +1,7 @@
 """Runs as text, with their marks."""
 
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import attrgetter
 
 from rlm_workbench.context import marks
@@ -14,7 +14,7 @@ HYPHEN_IN_LINE = "\uffff"  # a line ended with it on the page, but must not in t
 
 def write(runs: list[Run]) -> str:
     """Runs of the same look that follow each other get one mark."""
-    for previous, run in zip(runs, runs[1:], strict=False):
+    for previous, run in pairwise(runs):
         if previous.is_block or run.is_block:
             run.before = "\n"
     if any(RIGHT_TO_LEFT.search(run.text) for run in runs if not run.text.isascii()):
@@ -37,9 +37,14 @@ def write_cell(runs: list[Run]) -> str:
 def _script(rise: int, runs: list[Run]) -> str:
     if not rise:
         return "".join([f"{run.before}{run.opening}{run.text}{run.closing}" for run in runs])
-    text = "".join(run.before + run.text for run in runs)
-    marked = marks.raised(text) if rise > 0 else marks.lowered(text)
-    return runs[0].opening + marked + runs[-1].closing
+    text = "".join(run.before + _risen(run.inner_rise, run.text) for run in runs)
+    return runs[0].opening + _risen(rise, text) + runs[-1].closing
+
+
+def _risen(rise: int, text: str) -> str:
+    if not rise:
+        return text
+    return marks.raised(text) if rise > 0 else marks.lowered(text)
 
 
 def _lines(runs: list[Run]) -> list[list[Run]]:
