@@ -31,7 +31,9 @@ _HEAD = 1 << 16  # bytes, within which a page declares its encoding
 _XML_ENCODING = re.compile(rb"<\?xml[^>]{1,80}encoding")
 _XHTML = re.compile(r"<\?xml|www\.w3\.org/1999/xhtml")
 _SELF_CLOSED = re.compile(r"<(?!br|td)([a-z][\w:-]*+)([^<>]*+)(?<=/)>")
-_NONCHARACTER = re.compile("[\ufdd0-\ufdef]")  # the readers use them as placeholders
+# Markdown writes the empty line between two line breaks as a backslash.
+_CODE_OR_EMPTY_LINE = re.compile(r"^(?P<code>[> ]*+```(?s:.*?)\n[> ]*+```+$)|^(?P<indent>[> ]*+)\\$", re.MULTILINE)
+_NONCHARACTERS = [chr(code) for code in range(0xFDD0, 0xFDF0)]  # the readers use them as placeholders
 _NONCHARACTER_REFERENCE = re.compile(r"&#(?:[xX]0*[fF][dD][dDeE][\da-fA-F]|0*6(?:49[789]\d|500\d))(?!\d);?")
 
 
@@ -74,7 +76,9 @@ def _decoded(data: bytes | str) -> Decoded:
 
 
 def _parse(source: str) -> turbohtml.Document:
-    source = _NONCHARACTER_REFERENCE.sub("", source if source.isascii() else _NONCHARACTER.sub("", source))
+    for noncharacter in _NONCHARACTERS:
+        source = source.replace(noncharacter, "")
+    source = _NONCHARACTER_REFERENCE.sub("", source)
     if _XHTML.search(source, 0, 2_000):  # in HTML, <title/> or <s/> would take in all that follows it
         source = _SELF_CLOSED.sub(lambda tag: f"<{tag[1]}{tag[2][:-1]}></{tag[1]}>", source)
     return turbohtml.parse(source, positions=False, allow_declarative_shadow_roots=False)
@@ -103,9 +107,15 @@ def _text(page: turbohtml.Document, source: str, figures: Figures, resource: Res
         inline=Markdown.Inline(ignore_emphasis=True),
         links=Markdown.Links(ignore=True),
         escaping=Markdown.Escaping(mode="none", asterisks=False, underscores=False),
-        converters=Tables().converters(),
+        converters=Tables(_finished).converters(),
     )
-    return with_marks(with_labels(page.to_markdown(plain)))
+    return _finished(page.to_markdown(plain))
+
+
+def _finished(markdown: str) -> str:
+    if "\\\n" in markdown or markdown.endswith("\\"):
+        markdown = _CODE_OR_EMPTY_LINE.sub(r"\g<code>\g<indent>", markdown).strip("\n")
+    return markdown if markdown.isascii() else with_marks(with_labels(markdown))
 
 
 def _sheets(page: turbohtml.Document, resource: Resource | None) -> Iterator[str | None]:

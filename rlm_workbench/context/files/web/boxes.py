@@ -11,7 +11,7 @@ from rlm_workbench.context.files.web.tables import LIST_MARKER
 
 _UNKNOWN_BLOCKS = "center, dialog, dir, fieldset, form, hgroup, legend, search"  # turbohtml runs these together
 _INLINE = frozenset({"span", "a", "b", "i", "em", "strong", "small", "font", "label", "time", "cite"})
-_TABLE_PARTS = frozenset({"table", "thead", "tbody", "tfoot", "tr", "td", "th"})
+_TABLE_PARTS = frozenset({"table", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"})
 _BLOCK_DISPLAYS = ("block", "flex", "grid", "table", "table-row", "table-caption", "list-item", "flow-root")
 _STRUCTURE = "h1, h2, h3, h4, h5, h6, ul, ol, pre, table"
 _ARIA_CELLS = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
@@ -31,17 +31,21 @@ def lay_out(page: Document, styles: Styles) -> None:
     """Rewrites the tree so that its tags say what its styles show."""
     for element in page.select(_UNKNOWN_BLOCKS):
         element.tag = "div"
+    for button in page.select("button:not(pre *)"):
+        _set_apart(button)
     cells = [cell for cell in page.select(_ARIA_CELLS) if cell.tag not in _TABLE_PARTS]
     floating, containers = [], []
     for element, style in styles.items():
         if not (style.display or style.is_set_apart or style.keeps_lines):
             continue
-        if element.tag in _TABLE_PARTS:
-            if style.display == "none" and element.tag in ("td", "th"):
-                _take_out_of_row(element)
+        if element.parent is None:  # it has been replaced by its text
             continue
         _set_flow(element, style)
-        if style.display == "table-cell":
+        if element.tag in _TABLE_PARTS and (element.tag not in ("td", "th") or style.display == "table-cell"):
+            continue
+        if style.display == "none" and element.tag in ("td", "th"):
+            _take_out_of_row(element)
+        elif style.display == "table-cell":
             cells.append(element)
         elif style.display.endswith(("flex", "grid")):
             containers.append(element)
@@ -59,10 +63,8 @@ def lay_out(page: Document, styles: Styles) -> None:
 
 
 def _set_flow(element: Element, style: Style) -> None:
-    if style.keeps_lines and "\n" in element.text.strip() and not element.closest("pre"):
-        for text in [child for child in element.children if isinstance(child, Text)]:
-            first, *others = text.data.split("\n")
-            text.replace_with(Text(first), *(node for line in others for node in (Element("br"), Text(line))))
+    if style.keeps_lines:
+        _keep_lines(element, style)
     if style.display == "inline" and element.tag == "div":
         element.tag = "span"
     if element.tag in _INLINE:
@@ -70,6 +72,20 @@ def _set_flow(element: Element, style: Style) -> None:
             element.tag = "div"
         elif style.is_set_apart and not element.closest("pre"):
             _set_apart(element)
+
+
+def _keep_lines(element: Element, style: Style) -> None:
+    """turbohtml makes a block of code of anything whose own style keeps its spaces, be it a word or a table."""
+    has_lines = "\n" in element.text.strip() and not element.select_one(_STRUCTURE)
+    if "white-space" in (element.attr("style") or "").lower():
+        is_code = style.declared["white-space"] == "pre" and element.tag == "div" and not element.select_one(_STRUCTURE)
+        if is_code or (has_lines and element.tag in ("div", "p")):
+            return
+        del element.attrs["style"]
+    if has_lines and not element.closest("pre"):
+        for text in [node for node in element.descendants if isinstance(node, Text)]:
+            first, *others = text.data.split("\n")
+            text.replace_with(Text(first), *(node for line in others for node in (Element("br"), Text(line))))
 
 
 def _set_apart(node: Node) -> None:
@@ -175,6 +191,9 @@ def _grid_place(style: Style, columns: int) -> tuple[int | None, int]:
 def _tabulate(rows: dict[Element, _Kind], styles: Styles) -> None:
     """Makes a table of each run of like rows."""
     cells = {row: _items(row, styles) for row in rows}
+    for row, kind in rows.items():
+        if kind is _Kind.TABLE_ROW and row.tag in ("body", *_TABLE_PARTS) and cells[row]:
+            _build_table([[(cell, 1) for cell in cells[row]]], before=cells[row][0])
 
     def likeness(node: Node) -> _Kind | int | None:
         if not isinstance(node, Element) or node not in rows or node.tag in ("body", *_TABLE_PARTS):
@@ -188,10 +207,10 @@ def _tabulate(rows: dict[Element, _Kind], styles: Styles) -> None:
     for group in _parents(list(rows)):  # a header and a body are often wrapped apart
         is_whole = styles.get(group, UNSTYLED).display == "table" or group.attr("role") in ("table", "grid")
         is_wrapper = group.tag == "div" and group not in rows and group.parent not in rows and not is_whole
-        if is_wrapper and all(map(likeness, _items(group, styles))):
-            for row in _items(group, styles):
-                if isinstance(row, Element) and row.tag in _INLINE:
-                    row.tag = "div"
+        if is_wrapper and group.parent and all(map(likeness, _items(group, styles))):
+            for item in _items(group, styles):
+                if isinstance(item, Element) and item.tag in _INLINE:
+                    item.tag = "div"
             group.unwrap()
     for parent in _parents(list(rows)):
         for like, nodes in groupby(_items(parent, styles), likeness):
@@ -202,10 +221,6 @@ def _tabulate(rows: dict[Element, _Kind], styles: Styles) -> None:
                 _build_table([[(cell, 1) for cell in cells[row]] for row in run], before=run[0])
                 for row in run:
                     row.tag = "div"
-    for row, kind in rows.items():
-        if kind is _Kind.TABLE_ROW:  # where a real table's cell holds them, they are still there
-            for cell in _items(row, styles):
-                _set_apart(cell)
 
 
 def _build_table(rows: list[_Row], before: Node) -> None:

@@ -45,7 +45,8 @@ def _office_comments(page: Document) -> None:
     notes = {note.attr("id"): note for note in page.select(".msocomtxt")}
     for anchor in page.select("a.msocomanchor"):
         if note := notes.pop((anchor.attr("href") or "").replace("#_msocom", "_com"), None):
-            author = _AUTHOR.search(note.html)
+            signed = note.select_one("[style*=mso-comment-author]")
+            author = _AUTHOR.search(signed.attr("style") or "") if signed else None
             note.remove(".msocomoff, .msocomch").extract()
             comment = Text(f" {marks.comment(note.to_text(), author[1] if author else '')} ")
             (anchor.closest(".MsoCommentReference") or anchor).insert_after(comment)

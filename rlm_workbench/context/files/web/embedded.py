@@ -18,6 +18,7 @@ type Resource = Callable[[str], bytes | None]  # the bytes of what a page names,
 
 _FIGURES = "img, input[type=image], svg, canvas, video, audio, iframe, frame, object, embed"
 _CONTROLS = "input:not([type=image]), textarea, select, progress, meter"
+_TYPED_IN = "textarea, input:not([type=checkbox], [type=radio])"
 _SPACER_SIDE = 3  # pixels
 
 
@@ -34,8 +35,8 @@ class Embedded:
         found += [(control, _control(control)) for control in page.select(_CONTROLS)]
         texts = []
         for element, text in found:
-            # An equation's wrapper is often hidden in favour of a drawing of it, which is dropped.
-            holder = element.parent if element.tag == "math" or element.select_one("math") else element
+            # Equations, boxes and menus are often hidden in favour of a finer drawing of them.
+            holder = element if element.matches(_TYPED_IN) else element.parent
             look = self._looks.of(holder if isinstance(holder, Element) else element)
             texts.append((element, enclosed(text, look.openings())))
         return texts + [(element, self._figure(element)) for element in page.select(_FIGURES)]

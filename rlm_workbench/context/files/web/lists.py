@@ -14,7 +14,7 @@ from rlm_workbench.context.files.web.styles import UNSTYLED, Styles
 INDENT = "\ufdd4"  # a noncharacter, since the rendering drops the spaces that begin a line
 
 _LABEL = "\ufdd5"
-_MARKER_AND_LABEL = re.compile(f"(?:(?:\\d{{1,18}}\\.|[-*+]) )?{_LABEL}([^{_LABEL}]*){_LABEL} ?")
+_MARKER_AND_LABEL = re.compile(rf"(?:(?:\d{{1,18}}[.)]|[-*+]) )?{_LABEL}([^{_LABEL}]*){_LABEL} ?")
 _TYPES = {"a": "lower-alpha", "A": "upper-alpha", "i": "lower-roman", "I": "upper-roman", "1": "decimal"}
 _LIST_STYLE = re.compile(r"(?:lower|upper)-\w+|decimal[\w-]*|disc|circle|square|none")
 _BULLETS = ("disc", "circle", "square", "none")
@@ -59,7 +59,7 @@ def label_items(page: Document, styles: Styles) -> None:
 
 def write_generated(page: Document, styles: Styles, looks: Looks) -> None:
     """Writes out the words and counters of ::before and ::after. Before an item, they are its label."""
-    if not any("before:content" in style.declared or "after:content" in style.declared for style in styles.values()):
+    if not any(style.has_generated_text for style in styles.values()):
         return
     counters: dict[str, list[_Counter]] = defaultdict(list)
     for element in list(page.iter_elements()):
@@ -87,7 +87,7 @@ def write_generated(page: Document, styles: Styles, looks: Looks) -> None:
 def with_labels(text: str) -> str:
     """The rendered text with each label in the place of Markdown's own."""
     if _LABEL in text:
-        text = _MARKER_AND_LABEL.sub(r"\1 ", text)
+        text = "\n".join(_MARKER_AND_LABEL.sub(r"\1 ", line) if _LABEL in line else line for line in text.split("\n"))
     return text.replace(INDENT, "  ")
 
 
@@ -136,7 +136,7 @@ def _count(counters: dict[str, list[_Counter]], element: Element, declared: dict
 
 
 def _in_scope(nested: list[_Counter], element: Element) -> list[_Counter]:
-    while nested and nested[-1].scope not in element.ancestors:
+    while nested and nested[-1].scope not in list(element.ancestors):
         nested.pop()
     return nested
 

@@ -19,10 +19,11 @@ _CLOSING_OF = str.maketrans(_OPENINGS, _CLOSINGS)
 _MARKS = dict(zip(_OPENINGS, (marks.hidden, marks.struck, marks.inserted, marks.raised, marks.lowered), strict=True))
 _JOINT = re.compile("|".join(f"{end}([ \xa0]*){start}" for start, end in zip(_OPENINGS, _CLOSINGS, strict=True)))
 _INNERMOST = re.compile(f"([{_OPENINGS}])([^{_OPENINGS}{_CLOSINGS}]*+)[{_CLOSINGS}]")
+_HIDDEN_LINK = re.compile(f" ?{_HIDDEN}[¶§#🔗]{_CLOSINGS[0]}")  # shown beside a heading when the pointer is over it
 _LINE = re.compile(r"[^\s\u034f\u200b-\u200d\ufeff](?:.*\S)?")  # mail pads its hidden preview with these
 _INLINE = frozenset({"span", "font", "a", "small", "b", "i", "em", "strong", "u"})
 _DEEPEST_SCRIPT = 3
-_LONGEST_SCRIPT = 40  # characters, where only a style says that they are raised or lowered
+_LONGEST_SCRIPT = 16  # characters, where only an offset says that they are raised or lowered
 
 
 class Look(NamedTuple):
@@ -44,8 +45,12 @@ class Look(NamedTuple):
         return self.is_concealed or self.is_invisible or self.is_tiny or is_camouflaged
 
     def openings(self) -> str:
-        kinds = {_HIDDEN: self.is_hidden, _STRUCK: self.is_struck, _INSERTED: self.is_inserted}
-        return "".join(opening for opening, holds in kinds.items() if holds) + self.scripts
+        openings = _HIDDEN if self.is_hidden else ""
+        if self.is_struck:
+            openings += _STRUCK
+        if self.is_inserted:
+            openings += _INSERTED
+        return openings + self.scripts
 
 
 class Looks:
@@ -70,7 +75,12 @@ class Looks:
     def enclose_text(self) -> None:
         """Encloses all the text that needs a mark. Only elements that may begin such a look are walked."""
         done: set[Element] = set()
-        waiting = self._page.select("sup, sub, del, ins") + self._notable()
+        distinct = {id(style): style for style in self._styles.values()}
+        # Black is nearly every text's colour, so black on black is found by its background.
+        camouflage = ({style.background for style in distinct.values()} | {WHITE, CLEAR}) - {"", BLACK, UNKNOWN}
+        notable = {key for key, style in distinct.items() if style.colour in camouflage or _may_need_mark(style)}
+        waiting = [element for element, style in self._styles.items() if id(style) in notable]
+        waiting += self._page.select("sup, sub, del, ins")
         while waiting:
             element = waiting.pop()
             if element in done:
@@ -78,6 +88,8 @@ class Looks:
             done.add(element)
             look = self.of(element)
             openings, has_signs = look.openings(), is_symbol_font(look.font)
+            if not (openings or has_signs or look.colour in camouflage or look.background == BLACK):
+                continue
             for child in element.children:
                 if isinstance(child, Element):
                     waiting.append(child)
@@ -86,13 +98,6 @@ class Looks:
                     child.data = enclosed(text, openings)
             if openings and element.tag in ("code", "kbd", "samp"):
                 element.tag = "span"  # its backticks would cut the phrase into several marks
-
-    def _notable(self) -> list[Element]:
-        distinct = {id(style): style for style in self._styles.values()}
-        # Black is nearly every text's colour, so black on black is found by its background.
-        camouflage = ({style.background for style in distinct.values()} | {WHITE, CLEAR}) - {"", BLACK, UNKNOWN}
-        notable = {key for key, style in distinct.items() if style.colour in camouflage or _may_need_mark(style)}
-        return [element for element, style in self._styles.items() if id(style) in notable]
 
     def _within(self, outer: Look, element: Element) -> Look:
         style, tag = self._styles.get(element, UNSTYLED), element.tag
@@ -124,15 +129,19 @@ def enclosed(text: str, openings: str) -> str:
 
 def with_marks(text: str) -> str:
     """The rendered text with one mark for each run of enclosed pieces."""
-    if text.isascii() or not any(opening in text for opening in _OPENINGS):
+    if not any(opening in text for opening in _OPENINGS):
         return text
+    return "\n".join(line if line.isascii() else _marked_line(line) for line in text.split("\n"))
+
+
+def _marked_line(line: str) -> str:
     count = 1
     while count:
-        text, count = _JOINT.subn(lambda joint: joint[0][1:-1], text)
-    count = 1
+        line, count = _JOINT.subn(lambda joint: joint[0][1:-1], line)
+    line, count = _HIDDEN_LINK.sub("", line), 1
     while count:
-        text, count = _INNERMOST.subn(lambda run: _MARKS[run[1]](run[2]), text)
-    return text
+        line, count = _INNERMOST.subn(lambda run: _MARKS[run[1]](run[2]), line)
+    return line
 
 
 def _may_need_mark(style: Style) -> bool:
@@ -144,8 +153,13 @@ def _scripts(outer: str, element: Element, style: Style) -> str:
     if element.tag in ("sup", "sub"):
         return (outer + (_RAISED if element.tag == "sup" else _LOWERED))[:_DEEPEST_SCRIPT]
     is_inline = style.display.startswith("inline") if style.display else element.tag in _INLINE
-    if style.shift and is_inline and not outer:
-        is_certain = style.declared.get("vertical-align") in ("super", "sub")
-        if is_certain or len(element.text) <= _LONGEST_SCRIPT:
-            return _RAISED if style.shift > 0 else _LOWERED
+    if not style.shift or not is_inline or outer:
+        return outer
+    if style.declared.get("vertical-align") in ("super", "sub") or _is_short_part_of_line(element):
+        return _RAISED if style.shift > 0 else _LOWERED
     return outer
+
+
+def _is_short_part_of_line(element: Element) -> bool:
+    is_alone = not (element.previous_sibling or element.next_sibling) and element.matches(":is(td, th, p, div) > *")
+    return not is_alone and len(element.text) <= _LONGEST_SCRIPT

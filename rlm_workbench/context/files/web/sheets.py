@@ -113,14 +113,19 @@ def _by_class_and_id(page: Document) -> dict[str, list[Element]]:
 
 def _matching(page: Document, selector: str, named: dict[str, list[Element]]) -> list[Element]:
     """The search starts from the selector's last class or id, so that many rules do not each cost a whole page."""
-    bare = _BRACKETED.sub("", selector)
-    names = list(_CLASS_OR_ID.finditer(bare))
-    holders = [named.get(name[0].replace("\\", "").lower(), []) for name in names]
-    if not all(holders):
+    names, rest = _classes_and_ids(selector)
+    if not all(name in named for name in names):
         return []
-    rest = bare[names[-1].end() :] if names else ""
     if not names or "+" in rest or "~" in rest:
         return page.select(selector)
     if re.search(r"[\s>]", rest):
-        return list(dict.fromkeys(element for holder in holders[-1] for element in holder.select(selector)))
-    return [element for element in holders[-1] if element.matches(selector)]
+        return list(dict.fromkeys(element for holder in named[names[-1]] for element in holder.select(selector)))
+    return [element for element in named[names[-1]] if element.matches(selector)]
+
+
+@lru_cache(maxsize=4096)
+def _classes_and_ids(selector: str) -> tuple[list[str], str]:
+    """Those that the selector needs, and what follows the last of them."""
+    bare = _BRACKETED.sub("", selector)
+    names = [name.replace("\\", "").lower() for name in _CLASS_OR_ID.findall(bare)]
+    return names, _CLASS_OR_ID.split(bare)[-1]

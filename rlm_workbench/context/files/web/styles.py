@@ -20,19 +20,20 @@ _FONT = re.compile(r"(?:^|\s)(0|[\d.]{1,9}[a-z%]+)(?:\s*/\s*\S+)?\s+(\S.*)")
 _WORD = re.compile(r"[^\s(]+(?:\([^()]*\))?")
 _RGB = re.compile(r"rgba?\( *(\d{1,3})[, ]+(\d{1,3})[, ]+(\d{1,3})(?:[,/ ]+(\d*\.?\d+))? *\)")
 _CLIPPED = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)")
+_WORDING = re.compile(r"""counter|["'][^"'\\]*?[\w$€£¥%]""")
 _OFF_SCREEN = -900  # pixels
 _SAME_AS = {"text-decoration-line": "text-decoration", "list-style": "list-style-type", "flex-flow": "flex-direction"}
 _BY_ATTRIBUTE = {
     "[hidden]:not([hidden=until-found]), dialog:not([open])": "display:none",
     "s, strike": "text-decoration:line-through",
 }
-_OLD_ATTRIBUTES = [
-    ("font", "color", "color:{}"),
-    ("body", "text", "color:{}"),
-    ("font", "face", "font-family:{}"),
-    ("", "bgcolor", "background-color:{}"),
-    ("", "background", "background-image:url()"),
-]
+_OLD_ATTRIBUTES = {
+    "color": "color",
+    "text": "color",
+    "face": "font-family",
+    "bgcolor": "background-color",
+    "background": "background-image",
+}
 
 
 class Style(NamedTuple):
@@ -50,6 +51,7 @@ class Style(NamedTuple):
     background: str = ""
     is_set_apart: bool = False  # from the text beside it, though no space stands between them
     keeps_lines: bool = False
+    has_generated_text: bool = False  # more than an ornament
 
 
 UNSTYLED = Style({})
@@ -78,9 +80,9 @@ def _implied(page: Document) -> Iterator[tuple[Element, str]]:
     for selector, declarations in _BY_ATTRIBUTE.items():
         for element in page.select(selector):
             yield element, declarations
-    for tag, attribute, declarations in _OLD_ATTRIBUTES:
-        for element in page.select(f"{tag}[{attribute}]"):
-            yield element, declarations.format(element.attr(attribute))
+    for element in page.select("font, body, [bgcolor], [background]"):
+        values = [(name, element.attr(attribute)) for attribute, name in _OLD_ATTRIBUTES.items()]
+        yield element, ";".join(f"{name}:{value}" for name, value in values if value)
 
 
 @lru_cache(maxsize=4096)
@@ -105,6 +107,7 @@ def _style(rules: tuple[Rule, ...], inline: str | None) -> Style:
         background=_background(declared),
         is_set_apart=_is_set_apart(declared),
         keeps_lines=declared.get("white-space", "").startswith(("pre", "break-spaces")),
+        has_generated_text=any(_WORDING.search(declared.get(f"{part}:content", "")) for part in ("before", "after")),
     )
 
 

@@ -5,12 +5,11 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 lazy from turbohtml import Element, Node
 
 from rlm_workbench.context.files.layout import table_row
-from rlm_workbench.context.files.web.lists import with_labels
-from rlm_workbench.context.files.web.looks import with_marks
 
 _NUMERAL = r"(?:\d{1,3}(?:\.\d{1,3})*|[a-zA-Z]|[ivxIVX]{1,6})"
 LIST_MARKER = re.compile(rf"[•·●○◦▪■§➢*†‡]|\(?{_NUMERAL}\)|(?i:item )?\d{{0,2}}{_NUMERAL}\.|\^\{{[^{{}}]{{1,6}}\}}")
@@ -18,7 +17,8 @@ LIST_MARKER = re.compile(rf"[•·●○◦▪■§➢*†‡]|\(?{_NUMERAL}\)|(
 _BEFORE_NUMBER = re.compile(r"[A-Z]{0,3}[$€£¥₹₩] ?\(?|\(")
 _AFTER_NUMBER = re.compile(r"(?:\)|%|\^\{[^{}]{1,12}\}| )+")
 _NUMBER = re.compile(r"(?:[A-Z]{0,3}[$€£¥₹₩])?[-−–—(+ ]*(?:\.?\d|[-–—]$)")
-_BLOCK_SIGN = re.compile(r"^(?:#{1,6} |```.*|---$)", re.MULTILINE)
+_BLOCK_SIGN = re.compile(r"^(?:#{1,6} |---$)", re.MULTILINE)
+_CODE_BLOCK = re.compile(r"^ *```.*\n((?s:.*?))\n *```+$", re.MULTILINE)
 _BULLET = re.compile(r"^ *- ", re.MULTILINE)
 _HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 _RULE_ROW = re.compile(r"^\|(?: --- \|)+$", re.MULTILINE)
@@ -50,7 +50,8 @@ type _Row = list[_Cell]
 class Tables:
     """Its `converters` are for turbohtml, which hands each an element and the text of what that holds."""
 
-    def __init__(self) -> None:
+    def __init__(self, finish: Callable[[str], str]) -> None:
+        self._finish = finish  # gives a cell's rendered text its marks and labels
         self._cells: dict[Node | None, _Row] = defaultdict(list)  # by row
 
     def converters(self) -> dict[str, Callable[[Element, str], str]]:
@@ -58,7 +59,7 @@ class Tables:
 
     def _cell(self, cell: Element, text: str) -> str:
         if text := text.strip(_BLANK):
-            text = with_marks(with_labels(text))
+            text = self._finish(text).strip(_BLANK)
         columns, rows = cell.attr("colspan"), cell.attr("rowspan")
         self._cells[cell.parent].append(
             _Cell(
@@ -81,6 +82,7 @@ class Tables:
         return "\n\n".join(filter(None, [caption.strip(_BLANK), body]))
 
 
+@lru_cache(maxsize=256)
 def _span(text: str) -> int:
     found = re.match(r"\s*(\d{1,9})", text)
     return int(found[1]) if found else 1
@@ -119,12 +121,11 @@ def _is_layout(table: Element, rows: list[_Row]) -> bool:
     if all(len(row) == 2 and LIST_MARKER.fullmatch(row[0].text) for row in rows if row):
         return True
     has_records = sum(len(row) > 1 for row in rows) > 1
-    for cell in cells:
-        if _HEADING.search(cell.text):
-            return True
-        if "\n" in cell.text and not has_records and (len(cell.text) > _PASSAGE or table.select_one("table")):
-            return True
-    return any(len(cell.text) > _PASSAGE and _ROW.search(cell.text) for cell in cells)
+    passages = [cell.text for cell in cells if "\n" in cell.text]
+    if has_records:
+        return any(_HEADING.search(text) or (len(text) > _PASSAGE and _ROW.search(text)) for text in passages)
+    has_heading = any(_HEADING.search(cell.text) for cell in cells)
+    return has_heading or any(len(text) > _PASSAGE for text in passages) or table.select_one("table") is not None
 
 
 def _prose(rows: list[_Row]) -> str:
@@ -168,6 +169,7 @@ def _on_one_line(text: str) -> str:
     """A table within the cell has commas between its cells, and semicolons between its rows."""
     if "\n" not in text and not text.startswith(("#", "| ")):
         return text
+    text = _CODE_BLOCK.sub(lambda code: f"`{' '.join(code[1].split())}`", text)
     text, rows = _ROW.subn(lambda row: ", ".join(row[1].split(" | ")) + ";", _RULE_ROW.sub("", text))
     text = _BLOCK_SIGN.sub("", text.removesuffix(";") if rows else text)
     return " ".join(_BULLET.sub("* ", text).split())  # a dash before a number would read as a minus
