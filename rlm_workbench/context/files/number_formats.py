@@ -20,6 +20,7 @@ _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)\s*(-?\d*\.?\d+(?:e[+-]?\d+)?)\s*\]"
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
 _COLOUR = re.compile(r"\[(?:black|blue|cyan|green|magenta|red|white|yellow|color ?\d+)\]", re.IGNORECASE)
 _LOCALE = re.compile(r"\[\$([^-\]]*)(?:-([^\]]*))?\]")
+_SECONDS_DECIMALS = re.compile(r"(?<=[sS\]])\.0+")
 _DIGITS = ("0", "#", "?")
 _NUDGE = 1 + 1e-15  # 1.005 is stored as a little less, and a spreadsheet still rounds it up
 
@@ -123,8 +124,9 @@ def _section(written: list[str], date1904: bool) -> _Section:
             tokens.append("General")
         elif token[0] not in "_*[" or _IS_DATE(token):  # the others are padding, colours and the like
             tokens.append(token)
-    has_digits = any(token in ("0", "#", "?", "General") for token in tokens)
-    if any(_IS_DATE(token) and not (has_digits and token[0] in "eEgG") for token in tokens):
+    # Beside a digit's place, letters are a unit that someone did not quote, as in `0.00 USD`.
+    codes = _SECONDS_DECIMALS.sub("", "".join(token for token in tokens if token[0] != '"'))
+    if any(map(_IS_DATE, tokens)) and not re.search("[0#?]|General", codes):
         write, step = date_writer(tokens, date1904, is_english), 0.0
     else:
         write, step = _amount_writer([f'"{token}' if _IS_DATE(token) else token for token in tokens])

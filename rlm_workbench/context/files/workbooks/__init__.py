@@ -1,5 +1,7 @@
 """Spreadsheets: each sheet's name, then a line of tab-separated cells for each row, empty rows too."""
 
+from unicodedata import normalize
+
 from rlm_workbench.context.document import Document
 from rlm_workbench.context.files.package import Package
 from rlm_workbench.context.files.paged import join_units
@@ -14,9 +16,11 @@ from rlm_workbench.context.structure.headings import Heading, nest
 def read_workbook(name: str, data: bytes) -> Document:
     book = Book(len(data))
     _read(book, data)
-    headers = [sheet.finish() for sheet in book.sheets]
+    header_rows = [sheet.header_row() for sheet in book.sheets]
+    texts = book.figures.fill([sheet.finish() for sheet in book.sheets])
+    headers = [_line(text, row) for text, row in zip(texts, header_rows, strict=True)]
     has_text = any(sheet.has_text for sheet in book.sheets)
-    text, units = join_units("sheet", book.figures.fill([sheet.text() for sheet in book.sheets]) if has_text else [])
+    text, units = join_units("sheet", texts if has_text else [])
     headings = (Heading(start, 1, sheet.title) for start, sheet in zip(units.starts, book.sheets, strict=False))
     return Document(
         name,
@@ -29,6 +33,10 @@ def read_workbook(name: str, data: bytes) -> Document:
         has_marks=True,
         figures=book.figures.found,
     )
+
+
+def _line(sheet: str, row: int | None) -> str:
+    return "" if row is None else normalize("NFC", sheet.split("\n", row + 2)[row + 1])
 
 
 def _read(book: Book, data: bytes) -> None:

@@ -24,8 +24,8 @@ class Attachments:
         for kind, target in self._package.related(part).values():
             if kind == "drawing":
                 self._read_drawing(sheet, target)
-            elif kind == "vmlDrawing" and (data := self._package.read(target)):
-                _read_controls(sheet, data)
+            elif kind == "vmlDrawing":
+                self._read_old_drawing(sheet, target)
             elif kind == "threadedComment":
                 threads.update(self._read_threads(sheet, target))
         return threads
@@ -35,7 +35,8 @@ class Attachments:
         settings = self._rich_values.get(value_number)
         if settings is None:
             return ""
-        return self._figures.add_file(self._package.read(settings["part"]), settings.get("Text", ""))
+        # With a word before it, the text that is read from the picture stays on the row's line.
+        return "Picture: " + self._figures.add_file(self._package.read(settings["part"]), settings.get("Text", ""))
 
     @cached_property
     def _rich_values(self) -> dict[str, dict[str, str]]:
@@ -89,6 +90,18 @@ class Attachments:
                     kind, lines = self._shape(shape, alt, related)
                     sheet.add_object(kind, place, lines, is_hidden)
 
+    def _read_old_drawing(self, sheet: Sheet, part: str) -> None:
+        """Reads a part in VML, which has the controls, and the pictures of headers and footers."""
+        data, related = self._package.read(part) or b"", self._package.related(part)
+        # Excel writes HTML's <br> in these parts, which no XML parser takes.
+        root: Element | None = parse(data.replace(b"<br>", b" "), recover=True) if data.strip() else None
+        for shape in () if root is None else root.iter("{*}shape"):
+            if (control := shape.find("{*}ClientData")) is not None:
+                _add_control(sheet, shape, control)
+            elif (link := shape.find("{*}imagedata")) is not None and relation_id(link) in related:
+                picture = self._package.read(related[relation_id(link)].part)
+                sheet.add_object("Picture in the header or footer", None, [self._figures.add_file(picture)])
+
     def _shape(self, shape: Element, alt: str, related: dict[str, Relation]) -> tuple[str, list[str]]:
         """Returns what kind of thing a shape is, and its lines."""
         if tag_of(shape) == "sp":
@@ -104,26 +117,24 @@ class Attachments:
 
 def relation_id(element: Element) -> str:
     """Returns the id by which an element points to another part."""
-    return next((value for name, value in element.items() if name.endswith(("}id", "}embed", "}dm"))), "")
+    return next((value for name, value in element.items() if name.endswith(("}id", "}embed", "}dm", "}relid"))), "")
 
 
-def _read_controls(sheet: Sheet, data: bytes) -> None:
-    # Excel writes HTML's <br> in these parts, which no XML parser takes.
-    root: Element | None = parse(data.replace(b"<br>", b" "), recover=True) if data.strip() else None
-    for shape in () if root is None else root.iter("{*}shape"):
-        control = shape.find("{*}ClientData")
-        if control is None or (kind := control.get("ObjectType")) == "Note":
-            continue
-        corner = [int(number(value)) for value in (control.findtext("{*}Anchor") or "").split(",")]
-        place = None
-        if len(corner) == 8:  # column, offset, row and offset, of each of two corners
-            is_low = corner[3] > _CELL_HEIGHT / 2 and corner[6] > corner[2]  # it only pokes into its first row
-            place = (corner[2] + is_low, corner[0])
-        label = " ".join("".join(text for box in shape.iter("{*}textbox") for text in box.itertext()).split())
-        is_hidden = "visibility:hidden" in shape.get("style", "").replace(" ", "")
-        if kind in ("Checkbox", "Radio"):
-            sheet.add_check_box(place, (control.findtext("{*}Checked") or "").strip() == "1", label, is_hidden)
-        elif kind in ("Drop", "List", "Pict"):
-            sheet.unread.add(sheets.CONTROLS)
-        else:
-            sheet.add_object("Control", place, [label], is_hidden)
+def _add_control(sheet: Sheet, shape: Element, control: Element) -> None:
+    kind = control.get("ObjectType")
+    if kind == "Note":  # the box of a comment
+        return
+    corners = [int(number(value)) for value in (control.findtext("{*}Anchor") or "").split(",")]
+    place = None
+    if len(corners) == 8:
+        column, _, row, offset, _, _, last_row, _ = corners
+        only_pokes_in = offset > _CELL_HEIGHT / 2 and last_row > row
+        place = (row + only_pokes_in, column)
+    label = " ".join("".join(text for box in shape.iter("{*}textbox") for text in box.itertext()).split())
+    is_hidden = "visibility:hidden" in shape.get("style", "").replace(" ", "")
+    if kind in ("Checkbox", "Radio"):
+        sheet.add_check_box(place, (control.findtext("{*}Checked") or "").strip() == "1", label, is_hidden)
+    elif kind in ("Drop", "List", "Pict"):
+        sheet.unread.add(sheets.CONTROLS)
+    else:
+        sheet.add_object("Control", place, [label], is_hidden)

@@ -84,6 +84,9 @@ class _Reader:
         for rules in table.iter("{*}conditional-format"):
             names = " ".join(value for name, value in rules.items() if name.endswith("}target-range-address"))
             sheet.backdrops += areas_named(_SHEET_IN_RANGE.sub("", names))
+            applied = [value for rule in rules for name, value in rule.items() if name.endswith("}apply-style-name")]
+            if any(map(self._cells.is_struck, applied)):
+                sheet.unread.add(sheets.NOT_APPLIED)
         self._add_margins(sheet, self._pages.get(properties.get(f"{STYLE}master-page-name")))
 
     def _read_rows(self, sheet: Sheet, data: bytes, start: int, end: int, column_styles: list[str]) -> None:

@@ -78,6 +78,10 @@ class CellStyles:
                 found.append(Run(unescaped(text), self._font(style_name, spans[-1]) if spans[-1] else None))
         return found if any(run.font for run in found) else one_line("".join(run.text for run in found))
 
+    def is_struck(self, display_name: str) -> bool:
+        """Tells whether a named style strikes text out. Its own name has codes for the spaces and underscores."""
+        return bool(self._font(display_name.replace("_", "_5f_").replace(" ", "_20_"), "").look & STRUCK)
+
     def _new_font(self, style_name: str, span_name: str) -> Font:
         cell, span = self._styles.properties("table-cell", style_name), self._styles.properties("text", span_name)
         lines = [found.get(f"{STYLE}text-line-through-{key}") for found in (span, cell) for key in ("style", "type")]

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import compress, count
 from typing import NamedTuple
-from unicodedata import normalize
 
 from rlm_workbench.context import marks
 from rlm_workbench.context.files import limits
@@ -19,7 +18,7 @@ from rlm_workbench.errors import Error
 
 MAX_ROWS, MAX_COLUMNS = 1 << 24, 1 << 14  # the most that any spreadsheet program has
 
-NOT_COMPUTED = "formulas with no saved result, which a spreadsheet program would compute and save"
+NOT_COMPUTED = "formulas with no saved result (open the file in a spreadsheet program and save it)"
 NOT_APPLIED = "conditional formats that strike out or hide cells, which were not applied"
 CONTROLS = "drop-down lists, other controls or embedded objects, which were not read"
 
@@ -128,29 +127,28 @@ class Sheet:
         """Adds what floats over the cells. It goes below the rows, so that each of those keeps its line."""
         if text := "\n".join(line for line in lines if line.strip()):
             where = f" at {column_name(place[1])}{place[0] + 1}" if place else ""
-            text = f"{kind}{where}: {text}"
+            gap = " " if kind in ("Text box", "Check box", "Control") else "\n"
+            text = f"{kind}{where}:{gap}{text}"
             self._objects.append((place or (MAX_ROWS, 0), marks.hidden(text) if is_hidden else text))
 
     def add_margin(self, kind: str, text: str) -> None:
         """Adds a header or a footer of the printed page."""
         self._margins |= dict.fromkeys(margin_lines(kind.capitalize(), [text]).splitlines())
 
-    def finish(self) -> str:
-        """Applies all that was found to the rows, and returns the line of the table's header."""
-        lines = self._lines
-        opening = [line.split("\t") for line in lines[:HEADER_WITHIN]]
+    def header_row(self) -> int | None:
+        """Call it before `finish`, since a merged title then becomes as full as a header."""
+        opening = [line.split("\t") for line in self._lines[:HEADER_WITHIN]]
         width = max(map(len, opening), default=0)
-        # Found before merges are filled, which make a title as full as a header.
-        header = header_index([cells + [""] * (width - len(cells)) for cells in opening])
+        return header_index([cells + [""] * (width - len(cells)) for cells in opening])
+
+    def finish(self) -> str:
+        """Applies all that was found to the rows, and returns the sheet's text. Call it once."""
         self._mark_faint()
         self._fill_merges()
         for (row, column), notes in self._notes.items():
             self._reach(row)
             self._change(row, {column: " ".join([*filter(None, [self._cell((row, column))]), *notes])})
         self._mark_hidden()
-        return "" if header is None else normalize("NFC", lines[header])
-
-    def text(self) -> str:
         below = [text for _, text in sorted(self._objects, key=lambda found: found[0])]
         below += self._margins
         body = "\n".join([*self._lines, *([""] if below and self._lines else []), *below])
@@ -166,7 +164,7 @@ class Sheet:
         if not 0 <= row < MAX_ROWS:
             raise ValueError(f"a cell in row {row + 1:,}")
         missing = max(row + 1 - len(self._lines), 0)
-        self.book.grow(missing * 8)
+        self.book.grow(missing * 2)
         self._lines += [""] * missing
 
     def _cell(self, place: Place) -> str:

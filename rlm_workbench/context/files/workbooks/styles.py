@@ -83,6 +83,8 @@ class Style:
         date1904: bool = False,
         is_check_box: bool = False,
     ) -> None:
+        if code.lower().startswith("[white]") and ";" not in code:
+            font = font._replace(colour=WHITE)
         self._font, self._code, self._fill, self._is_check_box = font, one_line(code), fill, is_check_box
         self._has_marks = bool(font.look or _is_faint(font.colour, fill) or is_symbol_font(font.name))
         self._changes_text = self._has_marks or show_text("a", self._code) != "a"

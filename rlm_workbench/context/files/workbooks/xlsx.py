@@ -20,7 +20,7 @@ _CELL = re.compile(
     r"(?:(?:<v>|<is><t[^>]*+>|<f[^>]*+>(?:[^<]*+</f>)?<v>)([^<]++)(?:</v>|</t></is>)</c>|(?<=/>)|(.*?)(?:</c>|\Z))",
     re.DOTALL,
 )
-_ROW = re.compile(r'(?: r="(\d+)")?([^>]*)')
+_ROW = re.compile(r' r="(\d+)"([^>]*)')
 _LATE_NAME = re.compile(r"""<c(\s[^>]*?)?\sr\s*=\s*["']([A-Za-z]+\d+)["']""")
 _VALUE = re.compile(r"<v(?:\s[^>]*)?(?:/>|>([^<]*))")
 _FORMULA = re.compile(r"<f(?:\s[^>]*)?(?:/>|>([^<]*))")
@@ -65,7 +65,8 @@ class _Cells:
     def read(self, data: bytes, start: int, end: int) -> None:
         row, writer = -1, self._writer
         for xml in pieces(data, start, end, "<row"):
-            number, tag = _ROW.match(xml).groups()  # type: ignore[union-attr]  # it matches any text
+            opening = _ROW.match(xml)
+            number, tag = opening.groups() if opening else ("", xml[: xml.find(">")])
             settings = attributes(tag)
             row = int(number or settings.get("r", row + 2)) - 1
             if is_on(settings.get("hidden")) or settings.get("ht") == "0":

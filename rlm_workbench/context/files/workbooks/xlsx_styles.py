@@ -22,7 +22,7 @@ from rlm_workbench.context.files.workbooks.styles import (
 
 _ESCAPE = re.compile(r"_x((?![dD][89a-fA-F])[\da-fA-F]{4})_")
 _PLAIN_STRING = re.compile(r">\s*<t(?: [^>]*)?>([^<]*)</t>\s*(?:</si>|<rPh|<phoneticPr)")
-_RUN = re.compile(r"<r>\s*(<rPr>.*?</rPr>|<rPr/>)?\s*<t(?: [^>]*)?>([^<]*)|<rPh.*|<t(?: [^>]*)?>([^<]+)", re.DOTALL)
+_RUN = re.compile(r"(<rPr>.*?(?:</rPr>|\Z))|<t(?: [^>]*)?>([^<]*)|<rPh.*", re.DOTALL)
 _THEME_ORDER = ["lt1", "dk1", "lt2", "dk2", *(f"accent{number}" for number in range(1, 7)), "hlink", "folHlink"]
 
 
@@ -53,10 +53,12 @@ class Styles:
 
     def text(self, xml: str) -> Text:
         """Returns the text of the XML within an `si` or an `is`, without its phonetic guide."""
-        return [
-            Run(decoded(text or alone), self._run_font(font) if font else None)
-            for font, text, alone in _RUN.findall(xml)
-        ]
+        runs, font = [], None
+        for properties, text in _RUN.findall(xml):
+            if text:
+                runs.append(Run(decoded(text), font))
+            font = self._run_font(properties) if properties else None
+        return runs
 
     def runs(self, comment: Element) -> Iterator[Run]:
         for text in comment.iterfind("{*}text//{*}t"):
