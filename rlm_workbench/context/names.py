@@ -3,6 +3,7 @@
 import difflib
 import fnmatch
 import re
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 
@@ -32,7 +33,7 @@ class Names:
         name = written.strip(" \"'`").replace("\\", "/").removeprefix("./")
         if name in self.exact:
             return [self.exact[name]]
-        name = name.lower()
+        name = _comparable(name)
         start = name.removesuffix("…").removesuffix("...")
         if not start:
             return []
@@ -59,7 +60,7 @@ class Names:
         raise self.unknown(written)
 
     def unknown(self, written: str) -> Error:
-        wanted = written.lower()[:200]
+        wanted = _comparable(written[:200])
         holding = [index for index, name in enumerate(self._lowered) if wanted in name]
         files = {name.rpartition("/")[2]: index for index, name in enumerate(self._lowered[:5_000])}
         near = holding or [files[name] for name in difflib.get_close_matches(wanted.rpartition("/")[2], files)]
@@ -69,7 +70,7 @@ class Names:
 
     def glob(self, pattern: str) -> list[int]:
         """The documents in a folder, or those whose path (or any tail of it) fits a glob."""
-        pattern = pattern.strip().removeprefix("./").lower()
+        pattern = _comparable(pattern.strip().removeprefix("./"))
         if not re.search(r"[*?\[]", pattern):
             folder = "/" + pattern.rstrip("/") + "/"
             at_top = [index for index, name in enumerate(self._lowered) if name.startswith(folder[1:])]
@@ -83,8 +84,10 @@ class Names:
         if len(name) > LONG_NAME:
             for length in range(name.rfind("/") + 25, len(name) - 12, 4):
                 start = name[:length].rstrip()
-                following = bisect_left(ordered, start.lower()) + 1
-                if following == len(ordered) or not ordered[following].startswith(start.lower()):
+                key = _comparable(start)
+                following = bisect_left(ordered, key) + 1
+                is_unique = following == len(ordered) or not ordered[following].startswith(key)
+                if is_unique and self._lowered[index].startswith(key):  # not cut between a letter and its accent
                     return start + "…"
         return name
 
@@ -94,8 +97,13 @@ class Names:
 
     @kept
     def _lowered(self) -> list[str]:
-        return [name.lower() for name in self.all]
+        return [_comparable(name) for name in self.all]
 
     @kept
     def _ordered(self) -> list[str]:
         return sorted(self._lowered)
+
+
+def _comparable(name: str) -> str:
+    """A name as it is compared. macOS writes an accent apart from its letter, and people type the two as one."""
+    return unicodedata.normalize("NFC", name.lower())

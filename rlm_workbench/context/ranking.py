@@ -3,11 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from rlm_workbench.context.affixes import stems_in
+from rlm_workbench.context.folding import fold
 from rlm_workbench.context.spans import Span
 from rlm_workbench.errors import Error
 
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")  # scripts that put no space between words
 _CAMEL_HUMP = re.compile(r"[A-Z](?<=[a-z][A-Z])[a-z]+")
+_BROKEN_WORD = re.compile(r"-(?<=[^\W\d_]-)[ \t]*\r?\n[ \t]*([^\W\d_]+)")
+_LAST_WORD = re.compile(r"[^\W\d_]+\Z")
+_SUBSCRIPTED = re.compile(r"\b[^\W_]{1,20}(?:_\{\d+\}[^\W_]*)+")
 _MAX_TERMS = 200
 
 
@@ -58,7 +63,7 @@ class ChunkIndex:
 
     def terms(self, query: str) -> list[str]:
         """The query's words as the index holds them, rarest first."""
-        terms = list(dict.fromkeys(self._analyzer.analyze(_spaced(query))))[:_MAX_TERMS]
+        terms = list(dict.fromkeys(self._analyzer.analyze(_spaced(query, shortest_stem=3))))[:_MAX_TERMS]
         return sorted(terms, key=lambda term: self._searcher.doc_freq("text", term))
 
     def best(self, terms: list[str], k: int, ranges: list[Span]) -> list[int]:
@@ -79,8 +84,19 @@ class ChunkIndex:
         return [int(chunk) for chunk in chunks if chunk is not None]
 
 
-def _spaced(text: str) -> str:
-    """The text with words that the tokenizer would not see: the humps of camelCase, and Chinese characters."""
+def _spaced(text: str, shortest_stem: int = 2) -> str:
+    """The text, folded, with words that the tokenizer would not see.
+
+    Those are the humps of camelCase, Chinese characters, words broken at a line's end, CO2 for CO_{2}, and stems.
+    """
+    words: list[str] = []
     if not text.isascii():
-        text = _UNSPACED.sub(r" \g<0> ", text.encode("utf-8", "replace").decode())
-    return " ".join([text, *_CAMEL_HUMP.findall(text)])
+        text = fold(text.encode("utf-8", "replace").decode().replace("\xad\n", "-\n"))
+        words += stems_in(text, shortest_stem)
+        text = _UNSPACED.sub(r" \g<0> ", text)
+    for tail in _BROKEN_WORD.finditer(text):
+        if head := _LAST_WORD.search(text, max(tail.start() - 40, 0), tail.start()):
+            words.append(head[0] + tail[1])
+    if "_{" in text:
+        words += [re.sub("[_{}]", "", word) for word in _SUBSCRIPTED.findall(text)]
+    return " ".join([text, *_CAMEL_HUMP.findall(text), *words])

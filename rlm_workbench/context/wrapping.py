@@ -11,6 +11,7 @@ from rlm_workbench.context.structure.outline import apparent_kind
 CODE_KINDS = frozenset({"code", "python", *GRAMMARS})
 _RECORD_KINDS = frozenset({"log", "table", "json", "records", "workbook", "notebook"})
 _SAMPLE = 5_000
+_SHORT = 50_000
 _REACH = 200  # characters of a line that are looked at, on each side of its break
 
 _CODE_OR_ROW = re.compile(
@@ -34,6 +35,11 @@ def is_prose(document: Document) -> bool:
     if document not in _is_prose:
         _is_prose[document] = _looks_like_prose(document)
     return _is_prose[document]
+
+
+def may_be_prose(document: Document) -> bool:
+    """False only if it is not prose. A short document takes less time to search than to judge, so it is not judged."""
+    return len(document.text) < _SHORT or is_prose(document)
 
 
 def is_wrap(document: Document, line_end: int) -> bool:

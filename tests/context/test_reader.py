@@ -37,7 +37,8 @@ def reader_of(value):
 def test_grep_gives_every_hit_and_says_where_there_was_none():
     reader = reader_of(FILES)
     shown = reader.grep("PRICE", ignore_case=True)
-    assert shown.value[0] == {"ref": "pay.py:L5", "document": "pay.py", "text": "    price = cart[0]"}
+    line = "price = cart[0]"
+    assert shown.value[0] == {"ref": "pay.py:L5", "document": "pay.py", "text": f"    {line}", "sentence": line}
     assert shown.matched == [reader.context.resolve("pay.py:L5-L6")]
     assert shown.text.splitlines() == [
         "2 hits for /PRICE/ in 1 of 2 documents.",

@@ -1,15 +1,18 @@
 """get_chunks and search: chunks in order, or by how well they fit a query."""
 
 import re
+import unicodedata
 from collections import Counter
 from typing import Any
 
 from rlm_workbench.context.corpus import Corpus, Place, Within
+from rlm_workbench.context.folding import folded, line_end_hyphens, shifted_digits
 from rlm_workbench.context.spans import merge
 from rlm_workbench.context.tools.display import ROOM, Display, Shown, count, one_line
 from rlm_workbench.errors import Error
 
 _SNIPPET = 320
+_ACCENTED = re.compile("[\xc0-\u024f\u1e00-\u1eff]")  # the index holds these letters without their accents
 
 
 def chunks(corpus: Corpus, display: Display, within: Within) -> Shown:
@@ -65,7 +68,11 @@ def _chunk(corpus: Corpus, chunk: int) -> dict[str, Any]:
 
 def _densest(text: str, place: Place, terms: list[str]) -> int:
     """Where the stretch with the most, and rarest, of the query's words starts."""
-    body = text[place.start : min(place.end, place.start + 50_000)].lower()
+    end = min(place.end, place.start + 50_000)
+    view = folded(
+        text, place.start, end, line_end_hyphens(text, place.start, end) + shifted_digits(text, place.start, end)
+    )
+    body = _ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], view.text).lower()
     # A stem may end in a letter that its word lacks: "liabl", "parti".
     stems = [term[:-1] if len(term) > 4 else term for term in terms[:12]]
     found = sorted((at.start(), rank) for rank, stem in enumerate(stems) for at in re.finditer(re.escape(stem), body))
@@ -78,4 +85,4 @@ def _densest(text: str, place: Place, terms: list[str]) -> int:
         if (score := sum(1 / (1 + other) for other, times in held.items() if times)) > best_score:
             best, best_score = start, score
         held[rank] -= 1
-    return place.start + best
+    return view.source_span(best, best)[0]

@@ -13,6 +13,7 @@ _WIDE, _NARROW = 400, 170  # characters of a line: the narrow window is for when
 class Hit(NamedTuple):
     line: Place
     match: int
+    match_end: int
 
 
 def neighbours(text: str, line: Place, around: int) -> list[Place]:
