@@ -24,6 +24,8 @@ _PAGE_NUMBERS = re.compile(
     r"(?: ?[-–—]| \| P ?a ?g ?e\b)?",
     re.IGNORECASE,
 )
+_ROWS = re.compile(r"^\| .* \|$(?:\n *\| .* \|$)*", re.MULTILINE)
+_MARK_OPENING = re.compile(rf"\[(?:{marks.Mark.HIDDEN}|{marks.Mark.STRUCK}|{marks.Mark.INSERTED}): ")
 _SPACES = re.compile("  +")
 _BOX_BEFORE_A_WORD = re.compile(rf"{BOX_END}(?=[^\s\]])")
 _BLOCKS_ON_A_PAGE = 25
@@ -86,15 +88,10 @@ class Blocks:
             self.add(attached)
 
     def text(self) -> str:
-        text = "".join(self._pieces)
-        if text.isascii():
-            return text
-        if BOX_END in text:
-            text = _BOX_BEFORE_A_WORD.sub(" ", text).replace(BOX_END, "")
-        return text.replace("\xa0", " ").replace("\xad", "").replace("\u200b", "").replace("\ufeff", "")
+        return finished("".join(self._pieces))
 
     def _add_item(self, item: Item, text: str) -> None:
-        if not text and item.label in ("", BULLET):
+        if not (text or item.label):
             return
         while self._levels and self._levels[-1] >= item.level:
             self._levels.pop()
@@ -119,16 +116,34 @@ class Tables:
             )
 
     def text(self, rows: list[list[str]]) -> str:
-        """The rows as lines of the same number of cells. Empty rows at the end are left out."""
+        """The rows as lines of the same number of cells. Empty rows at the end are left out.
+
+        A table within a cell keeps its own rows and columns, indented under the row that holds it.
+        """
         while rows and not any(rows[-1]):
             rows.pop()
         width = max(map(len, rows), default=0)
         lines = []
         for row in rows:
             self.spend(sum(map(len, row)) + 3 * width)
-            # The bars of a table within a cell are escaped once, however deep it lies.
-            lines.append(table_row([cell.replace("\\|", "|") for cell in row] + [""] * (width - len(row))))
+            inner = [table for cell in dict.fromkeys(row) if " |" in cell for table in _ROWS.findall(cell)]
+            if inner and len(set(row)) == 1 and not _ROWS.sub("", row[0]).strip():
+                lines.append("\n\n".join(inner))  # the row is only a border around them
+                continue
+            cells = [_ROWS.sub("(table below)", cell) for cell in row] if inner else row
+            lines.append(table_row(cells + [""] * (width - len(row))))
+            if inner:
+                lines.append(textwrap.indent("\n\n".join(inner), "  "))
         return "\n".join(lines)
+
+
+def finished(text: str) -> str:
+    """The text with a space after each check box, plain spaces, and none of the characters that take no room."""
+    if text.isascii():
+        return text
+    if BOX_END in text:
+        text = _BOX_BEFORE_A_WORD.sub(" ", text).replace(BOX_END, "")
+    return text.replace("\xa0", " ").replace("\xad", "").replace("\u200b", "").replace("\ufeff", "")
 
 
 def bullet_label(sign: str) -> str:
@@ -142,7 +157,7 @@ def margin_lines(word: str, texts: Iterable[str]) -> str:
     for text in texts:
         for line in text.split("\n"):
             line = _SPACES.sub(" ", _PAGE_NUMBERS.sub("", _SPACES.sub(" ", line))).strip()
-            if any(map(str.isalnum, line)):
+            if any(map(str.isalnum, _MARK_OPENING.sub("", line))):
                 lines[f"{word}: {line}"] = None
     return "\n".join(lines)
 

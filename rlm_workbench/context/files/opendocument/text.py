@@ -137,12 +137,7 @@ class OpenDocumentText:
             inner = self.styles.applied(style, "table-row", row_style) if row_style else style
             return self.cell_text(cell, row.get(f"{TABLE}default-cell-style-name"), inner)
 
-        is_one_column = table.find(f"{TABLE}table-row/{TABLE}table-cell[2]") is None
-        if is_one_column and table.find(f"*/*/{TABLE}table") is not None:  # only a border around the real tables
-            for cell in table.iterfind(f"*/{TABLE}table-cell"):
-                self.add_blocks(blocks, cell, self.styles.applied(style, "table-cell", cell.get(f"{TABLE}style-name")))
-        else:
-            blocks.add(self._tables.text(table_rows(table, read, self._tables)))
+        blocks.add(self._tables.text(table_rows(table, read, self._tables)))
 
     def _add_content(self, paragraph: Paragraph, element: Element, style: Style) -> None:
         if text := element.text:
@@ -177,7 +172,7 @@ class OpenDocumentText:
             case "number" | "script":
                 pass
             case "page-number" | "page-count" if self._in_margin:
-                paragraph.runs.append((runs.PLAIN, PAGE_NUMBER))
+                paragraph.runs.append((look & runs.STANDING, PAGE_NUMBER))
             case "note":
                 self._add_note(paragraph, element, look & runs.STANDING)
             case "annotation":
