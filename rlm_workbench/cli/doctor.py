@@ -26,7 +26,9 @@ def doctor() -> bool:
         "Model": _model,
         "Lessons": lambda: chosen().description,
         "Widgets": _widgets,
-        "OCR": lambda: "tesseract" if can_recognise() else "none. To read scanned PDFs, put tesseract on PATH.",
+        "OCR": lambda: (
+            "tesseract" if can_recognise() else "none. To read scans and pictures of text, put tesseract on PATH."
+        ),
         "Cache": lambda: f"{Cache(home()).size / 1e6:.1f} MB in {home()}",
     }
     healthy = True

@@ -5,6 +5,7 @@ from rlm_workbench.context.context import Context, load
 from rlm_workbench.context.heat.tracer import Trace
 from rlm_workbench.context.layout import Layout
 from rlm_workbench.context.marks import holds_a_mark
+from rlm_workbench.context.pictures import Encoded
 from rlm_workbench.context.prose import find_refs
 from rlm_workbench.context.quotes.check import Evidence, check_quote
 from rlm_workbench.context.ranking import rank_chunks
@@ -16,6 +17,7 @@ from rlm_workbench.context.tools.items import Item
 
 __all__ = [
     "Context",
+    "Encoded",
     "Evidence",
     "Item",
     "Layout",

@@ -15,6 +15,7 @@ from rlm_workbench.context.layout import Layout
 from rlm_workbench.context.lazy import kept
 from rlm_workbench.context.marks import holds_a_mark
 from rlm_workbench.context.names import Names
+from rlm_workbench.context.pictures import Encoded
 from rlm_workbench.context.ranking import ChunkIndex
 from rlm_workbench.context.spans import Span, merge
 from rlm_workbench.context.values import Part
@@ -45,7 +46,7 @@ class Corpus:
 
     def __init__(self, parts: list[Part], cuttings: list[Cutting]) -> None:
         self.parts, self.cuttings = parts, cuttings
-        self.exhibits: dict[tuple[int, bool, int], str] = {}  # pictures of cited pages, which seeing.py keeps here
+        self.exhibits: dict[tuple[int, bool, int], Encoded | None] = {}  # seeing.py keeps pictures here
 
     @kept
     def names(self) -> Names:

@@ -17,6 +17,14 @@ class Figure(NamedTuple):
     is_read: bool  # it shows only text, and OCR has put that in its place
 
 
+class Encoded(NamedTuple):
+    """A picture for a web page."""
+
+    address: str  # a data: address
+    width: int
+    height: int
+
+
 class Pages(Protocol):
     """A document's pages as a person sees them."""
 

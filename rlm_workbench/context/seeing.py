@@ -8,13 +8,13 @@ lazy from PIL.Image import Image
 
 from rlm_workbench.context.corpus import Corpus, Place
 from rlm_workbench.context.document import Document
-from rlm_workbench.context.pictures import Box
+from rlm_workbench.context.pictures import Box, Encoded
 from rlm_workbench.context.spans import Span
 from rlm_workbench.errors import Error
 
 MOST_PICTURES = 4  # in one look
 _MODEL_SIDE = 1_568  # pixels; providers scale a larger picture down
-_SCREEN_SIDE = 1_100
+_SCREEN_SIDE = 1_200
 _LARGEST_PNG = 1 << 20
 
 
@@ -70,13 +70,13 @@ def exhibit_at(corpus: Corpus, span: Span) -> Exhibit | None:
     return next((Exhibit(number, False, figure - 1) for figure in within), None)
 
 
-def exhibit_picture(corpus: Corpus, exhibit: Exhibit) -> str:
-    """The picture as a data: address, or an empty str if it cannot be drawn. The latest few are kept."""
+def exhibit_picture(corpus: Corpus, exhibit: Exhibit) -> Encoded | None:
+    """None if it cannot be drawn. The latest few are kept."""
     if exhibit not in corpus.exhibits:
         if len(corpus.exhibits) >= 64:
             corpus.exhibits.clear()
         picture = _drawn(corpus.documents[exhibit.document], exhibit.is_page, exhibit.position, _SCREEN_SIDE)
-        corpus.exhibits[exhibit] = _address(picture, "WEBP", quality=35) if picture else ""
+        corpus.exhibits[exhibit] = picture and Encoded(_address(picture, "AVIF", quality=45, speed=9), *picture.size)
     return corpus.exhibits[exhibit]
 
 

@@ -7,7 +7,7 @@ from rlm_workbench.jobs.prompts import render
 from rlm_workbench.journal import events as ev
 from rlm_workbench.journal.digest import digest
 from rlm_workbench.journal.kinds import JobKind, Role
-from rlm_workbench.models.protocol import ImagePart, TextPart
+from rlm_workbench.models.protocol import FailureKind, ImagePart, TextPart
 
 NO_PICTURE = "NO PICTURE"  # some servers drop a picture that their model cannot take, and say nothing
 
@@ -15,6 +15,7 @@ NO_PICTURE = "NO PICTURE"  # some servers drop a picture that their model cannot
 class LookJob(Job):
     kind = JobKind.LOOK
     role = Role.LOOK
+    retryable_failures = Job.retryable_failures - {FailureKind.UNUSABLE}
 
     def __init__(self, model: SubModel, ref: str, sight: Sight, question: str, max_tokens: int) -> None:
         super().__init__(model, question)

@@ -127,9 +127,10 @@ class State:
     @property
     def unread_figures(self) -> list[Span]:
         """The marks of the figures that neither OCR read nor any model looked at."""
-        looks = [call.ended for call in list(self.calls.values()) if call.sent.role is Role.LOOK and call.delivered]
-        looked_at = {span for ended in looks if ended for span in ended.spans}
-        return [span for span in self.started.figures if span not in looked_at]
+        if not self.started.figures:
+            return []
+        seen = {span for heat in self.heat if heat.kind is HeatKind.SUB for span in heat.spans}
+        return [span for span in self.started.figures if span not in seen]
 
     def spans(self, *kinds: HeatKind) -> list[Span]:
         return merge([span for heat in self.heat if heat.kind in kinds for span in heat.spans])
@@ -172,6 +173,8 @@ class State:
             case ev.ResultsArrived():
                 self.jobs[event.job].add(event.results)
                 self._warm(HeatKind.SUB, self._without_figures(event.seen))
+                if self.jobs[event.job].started.kind is JobKind.LOOK:
+                    self._see_figures(event.results)
             case ev.ToolCalled():
                 self._warm(HeatKind.MATCHED, event.matched)
                 self._warm(HeatKind.SEARCHED, event.searched)
@@ -196,10 +199,14 @@ class State:
         if not ended.delivered:
             self.samples.give_back(call.sent)
             return
-        seen = ended.spans if call.sent.role is Role.LOOK else self._without_figures(ended.spans)
-        self._warm(HeatKind.ROOT if call.is_turn else HeatKind.SUB, seen, call.turn)
+        self._warm(HeatKind.ROOT if call.is_turn else HeatKind.SUB, self._without_figures(ended.spans), call.turn)
         for position, key in enumerate(call.sent.reuse_keys):
             self.replies.setdefault(key, []).append((call, position))
+
+    def _see_figures(self, results: list[ev.Result]) -> None:
+        for number in (number for result in results if not result.failure for number in result.calls):
+            if ended := self.calls[number].ended:
+                self._warm(HeatKind.SUB, ended.spans)
 
     def _without_figures(self, spans: list[Span]) -> list[Span]:
         """To read a figure's mark is not to see the figure, so only a look counts for it."""

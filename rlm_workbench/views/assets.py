@@ -22,8 +22,8 @@ def _read(name: str) -> str:
 
 
 @functools.cache
-def style(live: bool = False) -> str:
-    sheet = _read("panels.css") + (_read("controls.css") if live else "")
+def style(live: bool = False, pictures: bool = False) -> str:
+    sheet = _read("panels.css") + _read("controls.css") * live + _read("sheets.css") * (live or pictures)
     return re.sub(r"\s*([{};])\s*|(?<=[:,])\s+", lambda found: found[1] or "", sheet).replace(";}", "}")
 
 

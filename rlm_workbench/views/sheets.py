@@ -1,6 +1,6 @@
 """The page or figure that a citation points to, as a picture with the quote highlighted."""
 
-from rlm_workbench.context import Context, Span, boxes_on_page, exhibit_at, exhibit_picture
+from rlm_workbench.context import Context, Encoded, Span, boxes_on_page, exhibit_at, exhibit_picture
 from rlm_workbench.views.markup import Html, tag
 
 
@@ -24,19 +24,23 @@ class SavedSheets:
         key = "-".join(map(str, exhibit or ()))
         if not exhibit or (self._is_full and key not in self.pictures):
             return None, ""
-        picture, html = exhibit_picture(corpus, exhibit), _sheet(self._context, span, None)
-        needed = 2 * len(html) + 2 * len(key) + (0 if key in self.pictures else len(picture))  # JSON escapes the HTML
-        self._is_full = self._is_full or needed > self._room
-        if not picture or needed > self._room:
+        if not (picture := exhibit_picture(corpus, exhibit)):
+            return None, ""
+        html = _sheet(self._context, span, picture._replace(address=""))
+        needed = 2 * len(html + key) + (0 if key in self.pictures else len(picture.address))  # JSON escapes the HTML
+        if needed > self._room:
+            self._is_full = True
             return None, ""
         self._room -= needed
-        self.pictures[key] = picture
+        self.pictures[key] = picture.address
         return html, key
 
 
-def _sheet(context: Context, span: Span, picture: str | None) -> Html:
+def _sheet(context: Context, span: Span, picture: Encoded) -> Html:
     highlights = (
-        tag("mark", style=f"inset:{top:.2%} {1 - right:.2%} {1 - bottom:.2%} {left:.2%}")
+        tag("mark.cited", style=f"inset:{top:.2%} {1 - right:.2%} {1 - bottom:.2%} {left:.2%}")
         for left, top, right, bottom in boxes_on_page(context.corpus, span)
     )
-    return tag("div.sheet", tag("div", tag("img", alt="The cited page or figure", src=picture), highlights))
+    address, width, height = picture
+    image = tag("img", alt="The cited page or figure", src=address or None, width=width, height=height)
+    return tag("div.sheet", tag("div", image, highlights))

@@ -28,7 +28,8 @@ def snapshot_html(state: State, context: Context | None, link: str = "", command
             break
         room = room.halved()
     if context is not None and context.corpus.has_pictures and state.status != "running":
-        page = panels_html(state, context, dataclasses.replace(room, pictures=spare), link, command)
+        room = dataclasses.replace(room, pictures=spare - len(assets.style(pictures=True)))
+        page = panels_html(state, context, room, link, command)
     return redact(page)
 
 
@@ -49,7 +50,7 @@ def panels_html(state: State, context: Context | None, room: Room, link: str = "
     return tag(
         # MathJax would take "$5 and $10" for a formula.
         "div.rlm-output.tex2jax_ignore.mathjax_ignore",
-        tag("style", Html(assets.style())),
+        tag("style", Html(assets.style(pictures=bool(pictures)))),
         panels.html(state),
         tag("script", Html(f"(()=>{{{assets.script()}enliven(document.currentScript,{assets.script_data(data)})}})()")),
     )

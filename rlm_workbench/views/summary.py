@@ -110,6 +110,7 @@ def _answer(state: State, citations: int, characters: int, context: Context | No
     shown = [tag("li", citation(one)) for one in cited[:citations]]
     text = clip(answer_text(submitted), characters)
     unverified = sum(one.is_false for one in cited)
+    found = "Those with a tick were found" if any(one.from_image for one in cited) else "Found"
     unchecked = any(one.verified for one in cited) and not any(one.verdict for one in cited)
     return tag(
         f"div.answer.{_TONES[state.status]}",
@@ -136,7 +137,8 @@ def _answer(state: State, citations: int, characters: int, context: Context | No
             "div.evidence",
             tag("b", wording.count(len(cited), "citation")),
             unverified > 0 and badge(f"{unverified:,} unverified", "bad"),
-            unchecked and tag("span.quiet", " Found in the source; not checked for whether they support the answer."),
+            unchecked
+            and tag("span.quiet", f" {found} in the source; not checked for whether they support the answer."),
             tag("ol", shown[:_OPEN_CITATIONS]),
             len(shown) > _OPEN_CITATIONS
             and tag(

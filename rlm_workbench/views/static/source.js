@@ -47,15 +47,10 @@ export class Source {
     patch(this.body, sections.join("") + (more > 0 ? `<p class="empty">${more} more places are lit on the heatmap.</p>` : ""));
     this.body.scrollTop = 0;
     this.body.classList.toggle("several", all(this.body, "pre").length > 1);
-    for (const text of all(this.body, "pre")) {
+    for (const text of all(this.body, "pre,.sheet")) {
       const mark = ["chosen", "cited", "noted", "matched"].map((kind) => text.querySelector(`.${kind}`)).find(Boolean);
       text.tabIndex = 0;
       text.scrollTop = mark ? mark.offsetTop - Math.min(60, text.clientHeight / 4) : 0;
-    }
-    for (const sheet of all(this.body, ".sheet")) {
-      sheet.tabIndex = 0;
-      const scroll = () => (sheet.scrollTop = (sheet.querySelector("mark")?.offsetTop ?? 0) - sheet.clientHeight / 3);
-      sheet.querySelector("img").decode().then(scroll, scroll);
     }
     this.panel.scrollIntoView({ block: "nearest" });
   }
