@@ -76,7 +76,8 @@ def exhibit_picture(corpus: Corpus, exhibit: Exhibit) -> Encoded | None:
         if len(corpus.exhibits) >= 64:
             corpus.exhibits.clear()
         picture = _drawn(corpus.documents[exhibit.document], exhibit.is_page, exhibit.position, _SCREEN_SIDE)
-        corpus.exhibits[exhibit] = picture and Encoded(_address(picture, "AVIF", quality=45, speed=9), *picture.size)
+        encoded = Encoded(_address(picture, "AVIF", quality=45, speed=9), *picture.size) if picture else None
+        corpus.exhibits[exhibit] = encoded
     return corpus.exhibits[exhibit]
 
 

@@ -75,8 +75,8 @@ class QuoteChecker:
         known = {(citation.ref, citation.quote) for citation in cited}
         in_fields = [each for each in self._in_fields(data, quote_fields) if (each.ref, each.quote) not in known]
         held = _outside(in_fields, covered)
-        covered += [citation.span for citation in in_fields if citation.verified and citation.span]
-        true, false = [each for each in held if each.verified], [each for each in held if not each.verified]
+        covered += [citation.span for citation in in_fields if not citation.is_false and citation.span]
+        true, false = [each for each in held if not each.is_false], [each for each in held if each.is_false]
         return [*false, *true[:MOST_CITATIONS], *_outside(self._in_prose("\n".join(_texts(answer))), covered)]
 
     def place(self, ref: str) -> Span | None:
