@@ -1,9 +1,12 @@
 """How long files take to load and to cut into chunks, and how that grows with their size.
 
     python benchmarks/loading.py [--scale 1 10] [--only pdf log]
+    python benchmarks/loading.py --markitdown PYTHON [--pdfs FOLDER]
 
 Each case runs in a fresh process, so the times include importing the format's library. The PDF and the log are made
 up; the repositories are copies of real code: litellm's Python, and the C headers that come with numpy and Python.
+
+The second form times PDFs beside markitdown, without imports. PYTHON is an interpreter that has `markitdown[pdf]`.
 """
 
 import argparse
@@ -11,6 +14,7 @@ import importlib.util
 import itertools
 import multiprocessing
 import random
+import subprocess
 import sys
 import sysconfig
 import tempfile
@@ -24,6 +28,16 @@ from rlm_workbench.context.structure import cut
 
 MB = 1_000_000
 WORDS = ["the", "party", "shall", "give", "written", "notice", "of", "any", "change", "within", "thirty", "days"]
+MARKITDOWN = """
+import sys, time
+from markitdown import MarkItDown
+
+converter = MarkItDown()
+started = time.process_time()
+for path in sys.argv[1:]:
+    converter.convert(path)
+print(time.process_time() - started)
+"""
 
 
 def make_pdf(folder: Path, scale: int) -> Path:
@@ -100,11 +114,32 @@ def peak_memory() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
+def compare_with_markitdown(python: str, pdfs: Path | None) -> None:
+    print("| Input | Load, CPU s | markitdown, CPU s | Times faster |")
+    print("| --- " * 4 + "|")
+    with tempfile.TemporaryDirectory() as folder:
+        inputs = {CASES["pdf"][0]: [make_pdf(Path(folder), 1)]}
+        if pdfs:
+            inputs[pdfs.name] = sorted(pdfs.glob("*.pdf", case_sensitive=False))
+        for label, paths in inputs.items():
+            read_files(paths[0])  # for the imports
+            started = time.process_time()
+            read_files(paths)
+            ours = time.process_time() - started
+            theirs = float(subprocess.check_output([python, "-c", MARKITDOWN, *paths]))
+            print(f"| {label} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.0f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--scale", type=int, nargs="+", default=[1])
     parser.add_argument("--only", choices=CASES, nargs="+", default=list(CASES))
+    parser.add_argument("--markitdown", metavar="PYTHON")
+    parser.add_argument("--pdfs", type=Path, metavar="FOLDER")
     options = parser.parse_args()
+    if options.markitdown:
+        compare_with_markitdown(options.markitdown, options.pdfs)
+        return
     print("| Input | Scale | Load, CPU s | Chunks, CPU s | Both, clock s | Target, s | Chunks | Peak MB |")
     print("| --- " * 8 + "|")
     for name, scale in itertools.product(options.only, options.scale):

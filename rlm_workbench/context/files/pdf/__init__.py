@@ -6,6 +6,7 @@ pdfium gives the characters in the order in which they are stored. `runs` finds 
 
 import re
 from collections.abc import Hashable
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from rlm_workbench.context.document import Document
 from rlm_workbench.context.files.figures import Figures
 from rlm_workbench.context.files.paged import join_units
 from rlm_workbench.context.files.pdf.bookmarks import headings, read_bookmarks
-from rlm_workbench.context.files.pdf.characters import LINE_END_HYPHEN
+from rlm_workbench.context.files.pdf.characters import LINE_END_HYPHEN, Characters
 from rlm_workbench.context.files.pdf.library import opened
 from rlm_workbench.context.files.pdf.pages import PdfPages
 from rlm_workbench.context.files.pdf.reader import PageReader
@@ -26,6 +27,7 @@ from rlm_workbench.context.structure.headings import nest
 from rlm_workbench.errors import Error
 
 _BROKEN_WORD = re.compile(rf"([{LINE_END_HYPHEN}{HYPHEN_IN_LINE}])(\w*)")
+_BATCH = 12  # pages; taking several through each step together is faster, as its code stays in the cache
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 _LAYERS = re.compile(rb"/OC(?:Properties|G)\b")
@@ -36,11 +38,13 @@ def read_pdf(name: str, data: bytes) -> Document:
     pages, has_text, has_layers = [], False, bool(_LAYERS.search(data))
     images: set[Hashable] = set()
     with opened(data) as pdf, np.errstate(all="ignore"):  # a damaged file may put things at infinity
-        for index, page in enumerate(pdf):
-            reader = PageReader(page, index, shown, figures, images)
-            pages.append(_without_ligatures(reader.read(has_layers)))
-            has_text |= reader.has_text
-            page.close()
+        for batch in batched(range(len(pdf)), _BATCH, strict=False):
+            loaded = {index: Characters(pdf[index]) for index in batch}
+            readers = [PageReader(loaded[index], index, shown, figures, images) for index in batch]
+            pages += [_without_ligatures(reader.read(has_layers)) for reader in readers]
+            has_text |= any(reader.has_text for reader in readers)
+            for characters in loaded.values():
+                characters.page.close()
         bookmarks = list(read_bookmarks(pdf))
         unread = _unread_parts(pdf)
     pages = _mend_hyphens(pages)
@@ -85,11 +89,14 @@ def _mend_hyphens(pages: list[str]) -> list[str]:
     """Spells a word that a line break split as the document spells it elsewhere; if it never does, keeps the break."""
     if not any(LINE_END_HYPHEN in page or HYPHEN_IN_LINE in page for page in pages):
         return pages
-    words = set(_WORD.findall(" ".join({token for page in pages for token in page.lower().split()})))
+    tokens: set[str] = set()
+    for page in pages:
+        tokens.update(page.split())
+    words = set(_WORD.findall(" ".join(tokens).lower()))
 
     def mended(match: re.Match[str]) -> str:
         head = re.split(r"\W", match.string[max(match.start() - 40, 0) : match.start()])[-1]
         joints = (joint for joint in ("-", "") if f"{head}{joint}{match[2]}".lower() in words)
-        return next(joints, "-\n" if match[1] == LINE_END_HYPHEN else "- ") + match[2]
+        return next(joints, "-\n" if match[1] == LINE_END_HYPHEN else "-") + match[2]
 
     return [_BROKEN_WORD.sub(mended, page) for page in pages]

@@ -48,7 +48,8 @@ class Annotations:
             return
         contents = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
         if kind == raw.FPDF_ANNOT_CARET and contents:
-            self.fields.append((rect, *[shown(marks.inserted(contents))] * 2))
+            inserted = shown(marks.inserted(contents))
+            self.fields.append((rect, inserted, inserted))
         elif contents:
             author = _string(raw.FPDFAnnot_GetStringValue, annotation, b"T")
             self.comments.append((rect, shown(marks.comment(contents, author))))
@@ -107,14 +108,16 @@ def put_fields(runs: list[Run], fields: list[tuple[Rect, str, str]], characters:
     """Returns the runs with each field where it stands in its line, or else below the text above it."""
     for rect, text, named in sorted(fields, key=lambda field: (field[0].left, field[0].top)):
         field = made_up(text, rect)
+        middle = rect.centre[0]
         line = [run for run in runs if rect.top - 2 < run.centre[1] < rect.bottom + 2 and not run.is_hidden]
-        for run in line:
-            if run.start >= 0 and run.is_level and run.left < rect.centre[0] < run.right:
-                place, parts = runs.index(run), cut(run, characters, [rect.centre[0]])
-                runs[place : place + 1] = parts
-                line = [*(other for other in line if other is not run), *parts]
-        before = max((run for run in line if run.left < rect.centre[0]), key=_end_of_first_line, default=None)
-        after = min((run for run in line if run.left >= rect.centre[0]), key=lambda run: run.left, default=None)
+        for run in [run for run in line if run.start >= 0 and run.is_level and run.left < middle < run.right]:
+            parts = cut(run, characters, [middle])
+            if len(parts) == 2 and (parts[1].before or parts[1].text[0] in "_.…"):  # the blank of a sentence
+                for among in runs, line:
+                    place = among.index(run)
+                    among[place : place + 1] = parts
+        before = max((run for run in line if run.centre[0] < middle), key=_end_of_first_line, default=None)
+        after = min((run for run in line if run.centre[0] >= middle), key=lambda run: run.left, default=None)
         is_box = text in (marks.TICKED, marks.UNTICKED)
         if after and (not before or (is_box and after.left - rect.right < rect.left - before.right)):
             field.before, after.before, field.base = after.before, " ", after.base

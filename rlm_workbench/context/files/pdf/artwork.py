@@ -4,6 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,7 @@ def _bar_charts(fills: list[Fill], runs: list[Run]) -> Iterator[Rect]:
         if fill.colour is not None and fill.colour >> 8 != 0xFFFFFF:
             standing[round(fill.rect.bottom), round(fill.rect.width)].add(fill.rect)
             lying[round(fill.rect.left), round(fill.rect.height)].add(fill.rect)
-    for groups, length in (standing, lambda bar: bar.height), (lying, lambda bar: bar.width):
+    for groups, length in (standing, attrgetter("height")), (lying, attrgetter("width")):
         for group in groups.values():
             bars = sorted(group)
             if len({round(length(bar) / 3) for bar in bars}) < min(max(len(bars), 2), 3):

@@ -1,6 +1,5 @@
 """A page's characters as pdfium gives them, and where each stands."""
 
-import ctypes
 import re
 import unicodedata
 from typing import Any
@@ -8,13 +7,12 @@ from typing import Any
 import numpy as np
 lazy import pypdfium2 as pdfium
 
-from rlm_workbench.context.files.pdf.direction import RIGHT_TO_LEFT, standing_order
+from rlm_workbench.context.files.pdf.direction import RIGHT_TO_LEFT, right_to_left_lines, standing_order
 from rlm_workbench.context.files.pdf.geometry import Numbers, Rect, frame_of
-from rlm_workbench.context.files.pdf.library import always, outputs, results
+from rlm_workbench.context.files.pdf.library import always, outputs, pointers, results
 
 LINE_END_HYPHEN = "\ufffe"  # pdfium's mark for it; the line break is gone
 _LEFT_OUT = {0, 2, 3, 0x93, 0x94, 0x96, 0x97, 0x98, 0xFFFE}  # codes that pdfium counts, but puts in no text
-_LINE = re.compile(rf"[^\r\n{LINE_END_HYPHEN}]+")
 _ACCENTS = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
 )
@@ -34,8 +32,7 @@ class Characters:
         self.bounds = Rect(0, 0, *page.get_size())
         self.textpage = page.get_textpage()
         self.text, self.indexes = _read(self.textpage)
-        self.has_right_to_left = not self.text.isascii() and bool(RIGHT_TO_LEFT.search(self.text))
-        if self.has_right_to_left:
+        if not self.text.isascii() and RIGHT_TO_LEFT.search(self.text):
             self._order_from_left()
         self._join_accents()
 
@@ -54,14 +51,13 @@ class Characters:
         return list(map(Rect._make, self.edges(slice(start, end)).tolist()))
 
     def _order_from_left(self) -> None:
+        rects = self.rects(0, len(self.text))
         order: list[int | None] = []
         done = 0
-        for line in _LINE.finditer(self.text):
-            if RIGHT_TO_LEFT.search(line[0]):
-                order.extend(range(done, line.start()))
-                for place in standing_order(line[0], self.rects(*line.span())):
-                    order.append(None if place is None else line.start() + place)
-                done = line.end()
+        for start, end in right_to_left_lines(self.text, rects):
+            order.extend(range(done, start))
+            order += standing_order(self.text, rects, start, end)
+            done = end
         order.extend(range(done, len(self.text)))
         self.text = "".join(" " if place is None else self.text[place] for place in order)
         self.indexes = self.indexes[[place or 0 for place in order]]
@@ -99,7 +95,7 @@ class Characters:
         """Returns the spaces and line breaks that pdfium put within a word because the accent broke it."""
         low, high = min(accent, letter), max(accent, letter)
         if self.text[low + 1 : high].strip():
-            return []
+            return [accent - 1] if self.text[accent - 1] == " " else []
         blanks = list(range(low + 1, high))
         for inner, step in (low, -1), (high, 1):
             outer = inner + step
@@ -114,10 +110,10 @@ class Characters:
 
 def _read(textpage: Any) -> tuple[str, Numbers]:
     count = max(textpage.count_chars(), 0)
-    units = (ctypes.c_ushort * (2 * count + 1))()
-    written = pdfium.raw.FPDFText_GetText(textpage, 0, count, units) - 1
-    text = bytes(units)[: 2 * max(written, 0)].decode("utf-16-le", "replace")
-    if len(text) == written == count:
+    units = np.empty(2 * count + 1, "<u2")
+    (written,) = results("FPDFText_GetText", always(textpage), [0], [count], pointers([units.ctypes.data]))
+    text = units[: max(written - 1, 0)].tobytes().decode("utf-16-le", "replace")
+    if len(text) == written - 1 == count:
         return text, np.arange(count)
     codes = results("FPDFText_GetUnicode", always(textpage), range(count))
     letters, indexes = [], []

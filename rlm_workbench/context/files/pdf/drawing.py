@@ -15,7 +15,8 @@ _PATH, _IMAGE, _SHADING, _FORM = 2, 3, 4, 5
 _LINE_TO, _CURVE_TO, _MOVE_TO = 0, 1, 2
 _MOST_POINTS = 20_000  # on a page; past them, as on a map, a path is judged by its bounds
 _GRID_POINTS = 2_000
-_STRAIGHT_SHARE = 0.75  # of the outline of a box, whose corners may be rounded
+_MOST_CURVES = 200  # points; a browser draws a rounded corner with dozens
+_STRAIGHT_SHARE = 0.6  # of the outline of a box, whose corners may be rounded
 
 
 class Rule(NamedTuple):
@@ -132,7 +133,7 @@ def _boxes(path: Any, count: int, frame: Frame) -> list[Rect] | None:
     """Returns the boxes and straight lines that make up a path, or None if it has anything else."""
     segments = pointers(results("FPDFPath_GetPathSegment", repeat(path), range(count)))
     kinds = results("FPDFPathSegment_GetType", segments)
-    if kinds.count(_CURVE_TO) > 24:
+    if kinds.count(_CURVE_TO) > _MOST_CURVES or _LINE_TO not in kinds:
         return None
     points = _inner(frame, path).points(outputs("FPDFPathSegment_GetPoint", count, 2, segments)).tolist()
     starts = [place for place, kind in enumerate(kinds) if kind == _MOVE_TO]

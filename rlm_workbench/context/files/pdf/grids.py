@@ -82,15 +82,23 @@ def table_in(grid: Grid, runs: list[Run]) -> Table | None:
     rows, columns = sorted({row for row, _ in filled}), sorted({column for _, column in filled})
     if len(rows) < 2 or len(columns) < 2 or len(filled) < max(_LEAST_FILLED * len(rows) * len(columns), 3):
         return None
-    for row in owners:
-        for place, following in pairwise(row):
-            if place == following and sum(len(run.text) for run in cells[place]) > _LONGEST_MERGED:
-                return None
-    # A column or row in which nothing begins is kept only if it has a whole cell of its own.
+    covered: dict[_Place, list[_Place]] = {place: [] for place in filled}
+    for row, line in enumerate(owners):
+        for column, owner in enumerate(line):
+            covered.get(owner, []).append((row, column))
+    if not all(_is_cell(covered[place], cells[place]) for place in filled):
+        return None
+    # A column in which nothing begins may be only the gap in a double rule, or part of its neighbour.
     columns = [
         at for at in range(len(grid.xs) - 1) if at in columns or _is_own(grid.xs, at, [row[at] for row in owners])
     ]
     return [line for row in rows for line in _lines([cells[owners[row][column]] for column in columns])]
+
+
+def _is_cell(places: list[_Place], runs: Cell) -> bool:
+    """The boxes of a diagram leave spaces that are not rectangles, and those of a page's layout hold long texts."""
+    height, width = len({row for row, _ in places}), len({column for _, column in places})
+    return len(places) == height * width and (width == 1 or sum(len(run.text) for run in runs) <= _LONGEST_MERGED)
 
 
 def _is_own(edges: list[float], column: int, owners: list[_Place]) -> bool:

@@ -34,13 +34,9 @@ def opened(data: bytes) -> Iterator[Any]:
                 raise Error("encrypted; save a copy without the password") from error
             raise
         with pdf:
-            if pdf.get_formtype() == pdfium.raw.FORMTYPE_ACRO_FORM or has_xfa(pdf):
+            if pdf.get_formtype() != pdfium.raw.FORMTYPE_NONE:
                 pdf.init_forms()
             yield pdf
-
-
-def has_xfa(pdf: Any) -> bool:
-    return pdf.get_formtype() in (pdfium.raw.FORMTYPE_XFA_FULL, pdfium.raw.FORMTYPE_XFA_FOREGROUND)
 
 
 def pointers(handles: Iterable[int]) -> list[Any]:
@@ -59,7 +55,7 @@ def results(name: str, *arguments: Iterable[Any]) -> list[Any]:
 
 def outputs(name: str, count: int, width: int, *arguments: Iterable[Any], kind: str = "f") -> NDArray[Any]:
     """Calls a function `count` times, and returns a row for each of the `width` floats (or `kind`) that it writes."""
-    function, sources = _function(name), [iter(argument) for argument in arguments]
+    function, sources = _function(name, is_silent=True), [iter(argument) for argument in arguments]
     slots = _slots(width, len(_declared(name).argtypes) - len(arguments))
     found = np.empty((count, width), kind)
     for start in range(0, count, _BATCH):
@@ -70,15 +66,21 @@ def outputs(name: str, count: int, width: int, *arguments: Iterable[Any], kind: 
     return found
 
 
+def font_name(font: int) -> bytes:
+    _SCRATCH[0] = b"\0"
+    _function("FPDFFont_GetBaseFontName")(ctypes.c_void_p(font), _SCRATCH, ctypes.c_size_t(len(_SCRATCH)))
+    return _SCRATCH.value
+
+
 def _declared(name: str) -> Any:
     return getattr(pdfium.raw, name)
 
 
 @cache
-def _function(name: str) -> Any:
+def _function(name: str, is_silent: bool = False) -> Any:
     declared = _declared(name)
     returns = ctypes.c_void_p if hasattr(declared.restype, "contents") else declared.restype
-    return ctypes.PYFUNCTYPE(returns)(ctypes.cast(declared, ctypes.c_void_p).value or 0)
+    return ctypes.PYFUNCTYPE(None if is_silent else returns)(ctypes.cast(declared, ctypes.c_void_p).value or 0)
 
 
 @cache

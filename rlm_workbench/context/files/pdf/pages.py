@@ -13,6 +13,7 @@ from rlm_workbench.context.files.pdf.characters import Characters
 from rlm_workbench.context.files.pdf.direction import RIGHT_TO_LEFT, is_right_to_left, reading_order
 from rlm_workbench.context.files.pdf.geometry import Rect, around
 from rlm_workbench.context.files.pdf.library import opened
+from rlm_workbench.context.files.pdf.survey import survey
 from rlm_workbench.context.marks import TICKED, Mark, find_marks
 from rlm_workbench.context.pictures import Box
 
@@ -46,10 +47,11 @@ class PdfPages:
 
     def boxes(self, index: int, words: str, occurrence: int = 0) -> list[Box]:
         with opened(self._read()) as pdf:
-            characters = Characters(pdf[index])
-            places = _find(characters.text, _without_marks(words), occurrence)
-            rects = map(Rect._make, characters.edges(np.array(places, int)).tolist())
-        page = characters.bounds
+            shown = Characters(pdf[index])
+            characters = survey(shown).characters
+            places = np.array(_find(characters.text, _without_marks(words), occurrence), int)
+            corners = characters.outputs("FPDFText_GetLooseCharBox", places, 4)
+        page, rects = shown.bounds, map(Rect._make, shown.frame.rects(corners).tolist())
         lines = [line.within(page) for line in _lines([rect for rect in rects if rect.area])]
         return [
             (line.left / page.width, line.top / page.height, line.right / page.width, line.bottom / page.height)

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
 from rlm_workbench.context.files.figures import Figures
 from rlm_workbench.context.files.pdf.annotations import Annotations, put_comments, put_fields
@@ -24,7 +23,7 @@ from rlm_workbench.context.files.pdf.writing import write
 
 _SCAN_SHARE = 0.5  # of the page, that a scan covers at the least
 _STAMP_CHARS = 400  # a scan may have this much typed over it: a page number, a fax line, a stamp
-_DRAWN_LETTERS = 200  # this many small shapes on a page with next to no characters are text in outlines
+_OUTLINE_POINTS = 2_500  # in low shapes, on a page with next to no characters: some hundred letters in outline
 _GARBLED_SHARE = 0.3  # of a page's characters, past which all of it is read by OCR
 _LABELS = 30  # points around a drawing, in which its labels stand
 
@@ -32,18 +31,15 @@ _LABELS = 30  # points around a drawing, in which its labels stand
 class PageReader:
     """Reads one page. `seen` has the images of the pages before, and gets this one's."""
 
-    def __init__(self, page: Any, index: int, shown: PdfPages, figures: Figures, seen: set[Hashable]) -> None:
-        self._page, self._figures, self._seen = page, figures, seen
-        self._characters = Characters(page)
-        text = survey(self._characters)
-        if text.quarter_turns:  # pdfium orders text by how the page is turned
-            page.set_rotation((page.get_rotation() + 90 * text.quarter_turns) % 360)
-            self._characters = Characters(page)
-            text = survey(self._characters)
-        self._runs, self._bounds = text.runs, self._characters.bounds
-        self._drawing = Drawing(page, self._characters.frame, text.handles)
+    def __init__(
+        self, characters: Characters, index: int, shown: PdfPages, figures: Figures, seen: set[Hashable]
+    ) -> None:
+        self._page, self._figures, self._seen = characters.page, figures, seen
+        self._characters, self._runs, handles, _ = survey(characters)
+        self._bounds = self._characters.bounds
+        self._drawing = Drawing(self._page, self._characters.frame, handles)
         self._annotations = Annotations(self._characters)
-        self._part = partial(shown.part, index, page.get_rotation())
+        self._part = partial(shown.part, index, self._page.get_rotation())
         self.has_text = False  # whether it gave any that needs no OCR
 
     def read(self, has_layers: bool) -> str:
@@ -108,7 +104,7 @@ class PageReader:
 
     def _is_outlines(self) -> bool:
         shapes = self._drawing.shapes
-        return sum(shape.points // 15 for shape in shapes if shape.rect.height < LEAST_SIDE) >= _DRAWN_LETTERS
+        return sum(shape.points for shape in shapes if shape.rect.height < LEAST_SIDE) >= _OUTLINE_POINTS
 
     def _show_ocr_layer(self, image: Rect) -> bool:
         """Invisible words over a scan are what a scanner read in it. Returns whether this image has them."""
@@ -139,7 +135,8 @@ class PageReader:
                 if table := table_in(grid, parted):
                     runs = put_tables(parted, [table])
                     ruled.append(grid.rect)
-        for rect, may_be_text in drawn_figures(drawing, self._runs, ruled, page):
+        for rect, is_outlines in drawn_figures(drawing, self._runs, ruled, page):
+            may_be_text = is_outlines and not text_share(rect, self._runs)  # typed words would be read twice
             picture = partial(self._part, rect.grown(3 if may_be_text else _LABELS).within(page))
             images.append((rect, self._figures.add(picture, may_be_text=may_be_text)))
         for rect in clusters(self._annotations.drawings, LEAST_SIDE):

@@ -49,7 +49,9 @@ class Run:
 def made_up(text: str, rect: Rect, is_block: bool = False) -> Run:
     """Returns a run for what is not among the page's characters."""
     size = max(min(rect.height, 10), 1)
-    return Run(text, " ", rect.left, rect.right, rect.centre[1] + 0.3 * size, size, is_block=is_block)
+    return Run(
+        text, "" if is_block else " ", rect.left, rect.right, rect.centre[1] + 0.3 * size, size, is_block=is_block
+    )
 
 
 def cut(run: Run, characters: Characters, edges: list[float]) -> list[Run]:

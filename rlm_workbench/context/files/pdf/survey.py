@@ -3,28 +3,23 @@
 It finds where each object's text begins, asks how each object looks, and measures only the ends of what lies between.
 """
 
-import ctypes
-import re
 from typing import NamedTuple
 
 import numpy as np
-lazy import pypdfium2 as pdfium
 
 from rlm_workbench.context.files.pdf.characters import LINE_END_HYPHEN, Characters
 from rlm_workbench.context.files.pdf.geometry import Numbers
 from rlm_workbench.context.files.pdf.library import pointers, results
 from rlm_workbench.context.files.pdf.runs import DESCENT, GAP, Run
-from rlm_workbench.context.files.symbols import is_symbol_font, symbol_text
+from rlm_workbench.context.files.pdf.signs import with_signs
 
 _SAMPLED_LINES = 8  # one line in so many has all its words measured
 _WIDEST_LETTER = 0.62  # of the type's size, on average; text that is wider than this may have a gap in it
 _ASLANT = 4  # in the place of a number of quarter turns
-_FONT_FAMILY = re.compile(r"(?:[A-Z]{6}\+)?([A-Za-z]+)[ -]?([23])?")
-_SIGN_AS_LETTER = re.compile("[A-Za-z\uf020-\uf0ff]")
-_SIGN_AS_CODE = re.compile("[!-\xff\uf020-\uf0ff]")
 
 
 class Survey(NamedTuple):
+    characters: Characters
     runs: list[Run]
     handles: set[int]  # of the objects that draw them
     quarter_turns: int  # clockwise, that would set most of the text upright
@@ -112,12 +107,24 @@ class _Pieces:
         """Returns whether objects seem to jump from one cell or column to the next."""
         letters = self.lasts - self.firsts + 1
         is_sparse = (self.rights - self.lefts > (_WIDEST_LETTER * letters + GAP) * self.sizes) & (letters > 2)
-        return bool(is_sparse.any() or (self.goes_on & (self.gaps > 1.5 * GAP)).any())
+        is_sparse &= (self.bases > self.bases.min()) & (self.bases < self.bases.max())  # not a running head or foot
+        is_parted = self.goes_on & (self.gaps > 1.5 * GAP) & ~self.opens_line[1:]
+        return bool(is_sparse.any() or is_parted.any())
 
 
 def survey(characters: Characters) -> Survey:
+    """Surveys a page, first turning it if most of its text is on its side, since pdfium orders text as it stands."""
+    found = _survey(characters)
+    if not found.quarter_turns:
+        return found
+    page = characters.page
+    page.set_rotation((page.get_rotation() + 90 * found.quarter_turns) % 360)
+    return _survey(Characters(page))
+
+
+def _survey(characters: Characters) -> Survey:
     if not characters.text.strip(" \r\n"):
-        return Survey([], set(), 0)
+        return Survey(characters, [], set(), 0)
     ink = _Ink(characters)
     objects = _Objects(characters, ink)
     lines = ink.opens_line.nonzero()[0].tolist()
@@ -128,7 +135,9 @@ def survey(characters: Characters) -> Survey:
     if pieces.may_hide_gaps():
         pieces = _Pieces(characters, ink, objects, ink.opens_word)
     letters_by_turn = np.bincount(pieces.turns, pieces.lasts - pieces.firsts + 1)[:_ASLANT]
-    return Survey(_runs(characters, pieces, objects, ink.handles), set(ink.handles), int(letters_by_turn.argmax()))
+    return Survey(
+        characters, _runs(characters, pieces, objects, ink.handles), set(ink.handles), int(letters_by_turn.argmax())
+    )
 
 
 def _runs(characters: Characters, pieces: _Pieces, objects: _Objects, handles: list[int]) -> list[Run]:
@@ -144,7 +153,8 @@ def _runs(characters: Characters, pieces: _Pieces, objects: _Objects, handles: l
     bottoms = np.maximum.reduceat(pieces.bottoms, at)
     heights = bottoms - np.minimum.reduceat(pieces.tops, at)
     starts, ends = pieces.firsts[at].tolist(), (np.maximum.reduceat(pieces.lasts, at) + 1).tolist()
-    text, owners, is_level = _with_signs(characters.text, objects), pieces.owners[at], is_level[at]
+    text = with_signs(characters.text, objects.places, objects.fonts)
+    owners, is_level = pieces.owners[at], is_level[at]
     runs = map(
         Run,
         [text[start:end] for start, end in zip(starts, ends, strict=True)],
@@ -166,27 +176,3 @@ def _runs(characters: Characters, pieces: _Pieces, objects: _Objects, handles: l
 
 def _changes(values: Numbers) -> Numbers:
     return np.concatenate([[True], values[1:] != values[:-1]])
-
-
-def _with_signs(text: str, objects: _Objects) -> str:
-    """Returns the text with what Symbol and Wingdings show, where the file gives only their codes."""
-    families = {font: family for font in set(objects.fonts) if font and is_symbol_font(family := _family(font))}
-    if not families:
-        return text
-    starts = objects.places.tolist()
-    pieces = [text[: starts[0]]]
-    for font, start, end in zip(objects.fonts, starts, [*starts[1:], len(text)], strict=True):
-        piece = text[start:end]
-        if font in families:
-            # Symbol has signs such as that for times of its own, which would be wrongly taken for codes.
-            codes = _SIGN_AS_LETTER if families[font].startswith("Symbol") else _SIGN_AS_CODE
-            piece = piece.translate({ord(code): symbol_text(code, families[font]) for code in codes.findall(piece)})
-        pieces.append(piece)
-    return "".join(pieces)
-
-
-def _family(font: int) -> str:
-    name = ctypes.create_string_buffer(128)
-    pdfium.raw.FPDFFont_GetBaseFontName(ctypes.cast(font, pdfium.raw.FPDF_FONT), name, len(name))
-    found = _FONT_FAMILY.match(name.value.decode("latin-1"))
-    return " ".join(filter(None, found.groups())) if found else ""

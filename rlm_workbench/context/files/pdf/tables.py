@@ -142,14 +142,15 @@ def _cells(block: list[list[Phrase]], columns: list[tuple[float, float]]) -> Tab
 
 
 def _join_wrapped(table: Table) -> Table:
-    """A line goes on with the cells above it if it is stored straight after each, or if its first cell is empty
-    and it goes on with a sentence."""
+    """Joins a line to the cells above if it is stored straight after them, or goes on with their sentences."""
+    firsts = [row[0] for row in table if row[0]]
+    is_by_columns = all(_is_stored_next(above, cell) for above, cell in pairwise(firsts))
     joined = table[:1]
     for row in table[1:]:
         pairs = [(above, cell) for above, cell in zip(joined[-1], row, strict=True) if cell]
         is_close = all(above and cell[0].base - above[-1].base < 1.45 * cell[0].size for above, cell in pairs)
         has_words = not all(is_number(cell[0].text) for _, cell in pairs)
-        is_next = is_close and all(0 <= cell[0].start - above[-1].end <= 4 for above, cell in pairs)
+        is_next = is_close and not is_by_columns and all(_is_stored_next(above, cell) for above, cell in pairs)
         goes_on = is_close and not row[0] and all(cell[0].text[0].islower() for _, cell in pairs)
         if has_words and (is_next or goes_on):
             for above, cell in pairs:
@@ -157,6 +158,10 @@ def _join_wrapped(table: Table) -> Table:
         else:
             joined.append(row)
     return joined
+
+
+def _is_stored_next(above: Cell, cell: Cell) -> bool:
+    return 0 <= cell[0].start - above[-1].end <= 4  # room for a line break
 
 
 def _has_gaps(table: Table) -> bool:
