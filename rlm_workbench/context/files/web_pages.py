@@ -32,7 +32,9 @@ _XML_ENCODING = re.compile(rb"<\?xml[^>]{1,80}encoding")
 _XHTML = re.compile(r"<\?xml|www\.w3\.org/1999/xhtml")
 _SELF_CLOSED = re.compile(r"<(?!br|td)([a-z][\w:-]*+)([^<>]*+)(?<=/)>")
 # Markdown writes the empty line between two line breaks as a backslash.
-_CODE_OR_EMPTY_LINE = re.compile(r"^(?P<code>[> ]*+```(?s:.*?)\n[> ]*+```+$)|^(?P<indent>[> ]*+)\\$", re.MULTILINE)
+_CODE_OR_EMPTY_LINE = re.compile(
+    r"^(?P<code>[> ]*+```(?s:.*?)(?:\n[> ]*+```+$|\Z))|^(?P<indent>[> ]*+)\\$", re.MULTILINE
+)
 _NONCHARACTERS = [chr(code) for code in range(0xFDD0, 0xFDF0)]  # the readers use them as placeholders
 _NONCHARACTER_REFERENCE = re.compile(r"&#(?:[xX]0*[fF][dD][dDeE][\da-fA-F]|0*6(?:49[789]\d|500\d))(?!\d);?")
 

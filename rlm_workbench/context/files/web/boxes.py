@@ -34,7 +34,7 @@ def lay_out(page: Document, styles: Styles) -> None:
     for button in page.select("button:not(pre *)"):
         _set_apart(button)
     cells = [cell for cell in page.select(_ARIA_CELLS) if cell.tag not in _TABLE_PARTS]
-    floating, containers = [], []
+    floating, containers, undisplayed = [], [], []
     for element, style in styles.items():
         if not (style.display or style.is_set_apart or style.keeps_lines):
             continue
@@ -44,7 +44,7 @@ def lay_out(page: Document, styles: Styles) -> None:
         if element.tag in _TABLE_PARTS and (element.tag not in ("td", "th") or style.display == "table-cell"):
             continue
         if style.display == "none" and element.tag in ("td", "th"):
-            _take_out_of_row(element)
+            undisplayed.append(element)
         elif style.display == "table-cell":
             cells.append(element)
         elif style.display.endswith(("flex", "grid")):
@@ -52,6 +52,8 @@ def lay_out(page: Document, styles: Styles) -> None:
         elif _floats(style):
             floating.append(element)
 
+    for row in _parents(undisplayed):
+        _close_up(row, styles)
     rows = {}
     for parent in _parents(floating):
         if all(isinstance(item, Element) and _floats(styles.get(item, UNSTYLED)) for item in _items(parent, styles)):
@@ -97,16 +99,20 @@ def _floats(style: Style) -> bool:
     return style.is_set_apart and (style.display == "inline-block" or style.declared.get("float") == "left")
 
 
-def _take_out_of_row(cell: Element) -> None:
+def _close_up(row: Element, styles: Styles) -> None:
     """A cell that is not displayed takes no column, so what it holds joins its neighbour."""
-    if cell.text.strip():
-        before = next((other for other in cell.previous_siblings if isinstance(other, Element)), None)
-        after = next((other for other in cell.next_siblings if isinstance(other, Element)), None)
-        if neighbour := before or after:
+    shown = [cell for cell in _items(row, styles) if isinstance(cell, Element)]
+    if not shown:
+        return
+    neighbour = shown[0]
+    for cell in [child for child in row.children if isinstance(child, Element)]:
+        if styles.get(cell, UNSTYLED).display != "none":
+            neighbour = cell
+        elif cell.text.strip():
             cell.tag = "div"
-            neighbour.insert(len(neighbour) if before else 0, cell)
-    else:
-        cell.extract()
+            neighbour.append(cell)
+        else:
+            cell.extract()
 
 
 def _parents(elements: list[Element]) -> list[Element]:

@@ -17,6 +17,7 @@ _OPENINGS = _HIDDEN, _STRUCK, _INSERTED, _RAISED, _LOWERED = "\ufde0\ufde1\ufde2
 _CLOSINGS = "\ufde5\ufde6\ufde7\ufde8\ufde9"
 _CLOSING_OF = str.maketrans(_OPENINGS, _CLOSINGS)
 _MARKS = dict(zip(_OPENINGS, (marks.hidden, marks.struck, marks.inserted, marks.raised, marks.lowered), strict=True))
+_OPENING = re.compile(f"[{_OPENINGS}]")
 _JOINT = re.compile("|".join(f"{end}([ \xa0]*){start}" for start, end in zip(_OPENINGS, _CLOSINGS, strict=True)))
 _INNERMOST = re.compile(f"([{_OPENINGS}])([^{_OPENINGS}{_CLOSINGS}]*+)[{_CLOSINGS}]")
 _HIDDEN_LINK = re.compile(f" ?{_HIDDEN}[¶§#🔗]{_CLOSINGS[0]}")  # shown beside a heading when the pointer is over it
@@ -131,7 +132,8 @@ def with_marks(text: str) -> str:
     """The rendered text with one mark for each run of enclosed pieces."""
     if not any(opening in text for opening in _OPENINGS):
         return text
-    return "\n".join(line if line.isascii() else _marked_line(line) for line in text.split("\n"))
+    lines = text.split("\n")
+    return "\n".join(_marked_line(line) if not line.isascii() and _OPENING.search(line) else line for line in lines)
 
 
 def _marked_line(line: str) -> str:

@@ -13,9 +13,9 @@ lazy from turbohtml import Document, Element
 lazy from turbohtml.convert import css_specificity
 
 _SCREEN_WIDTH = 1280  # pixels
-_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
 _IGNORED = re.compile(rf"({_STRING})|/\*.*?(?:\*/|\Z)|<!--|-->|<!\[CDATA\[|\]\]>", re.DOTALL)
-_UP_TO_BRACE = re.compile(rf"""((?:[^{{}}"']++|{_STRING}|["'])*+)([{{}}]|\Z)""")
+_UP_TO_BRACE = re.compile(rf"""((?:[^{{}}"']++|{_STRING})*+)([{{}}]|\Z)""")
 _SELECTOR = re.compile(r"(?:[^,(\[]++|\[[^\[\]]*+\]|\((?:[^()]++|\([^()]*+\))*+\)|[(\[])++")
 _BRACKETED = re.compile(r"(?<!\\)(?:\[[^\[\]]*+\]|\((?:[^()]++|\([^()]*+\))*+\))")
 _CLASS_OR_ID = re.compile(r"[.#](?:[\w-]|\\.)+")

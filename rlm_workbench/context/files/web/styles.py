@@ -23,10 +23,6 @@ _CLIPPED = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)")
 _WORDING = re.compile(r"""counter|["'][^"'\\]*?[\w$€£¥%]""")
 _OFF_SCREEN = -900  # pixels
 _SAME_AS = {"text-decoration-line": "text-decoration", "list-style": "list-style-type", "flex-flow": "flex-direction"}
-_BY_ATTRIBUTE = {
-    "[hidden]:not([hidden=until-found]), dialog:not([open])": "display:none",
-    "s, strike": "text-decoration:line-through",
-}
 _OLD_ATTRIBUTES = {
     "color": "color",
     "text": "color",
@@ -77,12 +73,14 @@ def pixels(length: str | None) -> float | None:
 
 
 def _implied(page: Document) -> Iterator[tuple[Element, str]]:
-    for selector, declarations in _BY_ATTRIBUTE.items():
-        for element in page.select(selector):
-            yield element, declarations
-    for element in page.select("font, body, [bgcolor], [background]"):
-        values = [(name, element.attr(attribute)) for attribute, name in _OLD_ATTRIBUTES.items()]
-        yield element, ";".join(f"{name}:{value}" for name, value in values if value)
+    """The declarations that tags and attributes stand for."""
+    for element in page.select("s, strike, dialog, font, body, [hidden], [bgcolor], [background]"):
+        declarations = [f"{name}:{value}" for old, name in _OLD_ATTRIBUTES.items() if (value := element.attr(old))]
+        if element.tag in ("s", "strike"):
+            declarations.append("text-decoration:line-through")
+        if element.matches("[hidden]:not([hidden=until-found]), dialog:not([open])"):
+            declarations.append("display:none")
+        yield element, ";".join(declarations)
 
 
 @lru_cache(maxsize=4096)
