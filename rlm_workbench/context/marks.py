@@ -30,7 +30,8 @@ class Marked(NamedTuple):
 
 TICKED, UNTICKED = "[x]", "[ ]"
 
-_OPENING = re.compile(rf"\[({'|'.join(Mark)})(?: [^\[\]:\n]*)?(?:: |(?=\]))")
+# Only a numbered figure or scan may have no content, so that code such as `[field for field in form]` is no mark.
+_OPENING = re.compile(rf"\[({'|'.join(Mark)})(?:(?: [^\[\]:\n]*)?: |(?:(?<=figure)|(?<=scan)) \d[^\[\]:\n]*(?=\]))")
 _NUMBERED = re.compile(r"\[(?:figure|scan) (\d+), (?:not read|read by OCR)")
 _BRACKET = re.compile(r"[\[\]\n]")
 _LINE = re.compile(r"\S(?:.*\S)?")

@@ -31,3 +31,8 @@ def test_marks_nest_and_one_that_never_closes_is_text():
         (Mark.HIDDEN, "[struck: a]"),
         (Mark.STRUCK, "a"),
     ]
+
+
+@pytest.mark.parametrize("code", ["[field for field in form]", "row[hidden]", "[figure for figure in page]"])
+def test_code_is_not_taken_for_a_mark(code):
+    assert not marks.holds_a_mark(code)
