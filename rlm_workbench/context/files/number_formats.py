@@ -24,6 +24,9 @@ _SECONDS_DECIMALS = re.compile(r"(?<=[sS\]])\.0+")
 _DIGITS = ("0", "#", "?")
 _NUDGE = 1 + 1e-15  # 1.005 is stored as a little less, and a spreadsheet still rounds it up
 
+# The digits that a spreadsheet keeps: 3, not 3.0, and 0.3, not 0.30000000000000004. A bound method is the fastest.
+general: Writer = "%.15g".__mod__
+
 
 class _Section(NamedTuple):
     """One of a code's parts between semicolons."""
@@ -61,10 +64,6 @@ def number_writer(code: str, date1904: bool = False) -> Writer:
         return f"-{shown}" if value < 0 and has_sign and shown and shown != section.write(0) else shown
 
     return write
-
-
-def general(value: float) -> str:
-    return f"{value:.15g}"  # the digits that a spreadsheet keeps: 3, not 3.0, and 0.3, not 0.30000000000000004
 
 
 def show_text(text: str, code: str) -> str:

@@ -83,7 +83,7 @@ class Attachments:
             row, column = anchor.findtext("{*}from/{*}row"), anchor.findtext("{*}from/{*}col")
             place = (int(number(row)), int(number(column))) if row else None
             for shape in anchor.iter("{*}sp", "{*}pic", "{*}graphicFrame"):
-                if shape.find(".//{*}compatExt") is None:  # which marks a copy of a control in the VML part
+                if not _is_copy_of_control(shape):
                     names = [found.find("*/{*}cNvPr") for found in (shape, *shape.iterancestors("{*}grpSp"))]
                     is_hidden = any(name is not None and is_on(name.get("hidden")) for name in names)
                     alt = "" if names[0] is None else names[0].get("descr") or names[0].get("title", "")
@@ -118,6 +118,13 @@ class Attachments:
 def relation_id(element: Element) -> str:
     """Returns the id by which an element points to another part."""
     return next((value for name, value in element.items() if name.endswith(("}id", "}embed", "}dm", "}relid"))), "")
+
+
+def _is_copy_of_control(shape: Element) -> bool:
+    """The control itself is in the VML part. Excel labels its copy as one, and LibreOffice only gives it no size."""
+    has_no_size = shape.find("{*}spPr/{*}xfrm/{*}ext[@cx='0'][@cy='0']") is not None
+    is_optional = next(shape.iterancestors("{*}Choice"), None) is not None
+    return (has_no_size and is_optional) or shape.find(".//{*}compatExt") is not None
 
 
 def _add_control(sheet: Sheet, shape: Element, control: Element) -> None:

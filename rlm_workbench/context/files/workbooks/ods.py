@@ -1,6 +1,7 @@
 """OpenDocument's spreadsheets: ods."""
 
 import re
+from functools import lru_cache
 from html import escape
 
 from rlm_workbench.context.files.blocks import whole_number
@@ -19,7 +20,7 @@ from rlm_workbench.errors import Error
 _CELL = re.compile(
     r'<table:(?:table-cell(?: (?:office:value-type="(\w++)"|calcext:value-type="\w++"|table:style-name="([^"&]*+)"'
     r'|office:(?:date-|time-|boolean-)?value="([^"]*+)"|(?:table:formula|office:currency)="[^"]*+"))*+'
-    r"><text:p>([^<]++)</text:p></table:table-cell>"
+    r"><text:p>([^<]++(?:</text:p><text:p>[^<]++)*+)</text:p></table:table-cell>"
     r'|(?:covered-)?table-cell((?:[^>"]++|"[^"]*+")*+)>(?:(?<=/>)|(.*?)(?:</table:(?:covered-)?table-cell>|\Z)))',
     re.DOTALL,
 )
@@ -54,6 +55,23 @@ def _without_rows(data: bytes) -> Element:
         kept += [data[at : first.start()], f'<rows start="{first.start()}" end="{end}"/>'.encode()]
         at = end
     return parse(_ROW_GROUP.sub(b"", b"".join([*kept, data[at:]])))
+
+
+@lru_cache(1024)
+def _row_settings(tag: str) -> tuple[int, str | None, bool]:
+    """Returns how often a row is repeated, the style for its cells that have none, and whether it is hidden."""
+    settings = attributes(tag)
+    repeats = whole_number(settings.get("table:number-rows-repeated"), 1)
+    is_hidden = settings.get("table:visibility", "visible") != "visible"
+    return repeats, settings.get("table:default-cell-style-name"), is_hidden
+
+
+@lru_cache(1024)
+def _blank_cells(tag: str) -> int:
+    """Returns how many blank cells a tag with no content stands for, or 0 if it says more than that."""
+    settings = attributes(tag)
+    is_blank = settings.keys() <= {"table:style-name", "table:number-columns-repeated"}
+    return whole_number(settings.get("table:number-columns-repeated"), 1) if is_blank else 0
 
 
 class _Reader:
@@ -94,11 +112,9 @@ class _Reader:
         for xml in pieces(data, start, end, _ROW):
             if xml.startswith(("-group", "s")):  # the tag of a group of rows starts in the same way
                 continue
-            settings = attributes(xml[: xml.find(">")])
-            repeats = whole_number(settings.get("table:number-rows-repeated"), 1)
-            row_style = settings.get("table:default-cell-style-name")
+            repeats, row_style, is_hidden = _row_settings(xml[: xml.find(">")])
             cells = self._row(sheet, row, xml, row_style, column_styles)
-            if settings.get("table:visibility", "visible") != "visible":
+            if is_hidden:
                 sheet.hidden_rows.append(range(row, row + repeats))
             if repeats > 1 and repeats * (sum(map(len, cells)) + len(cells)) > _MOST_REPEATED:
                 sheet.unread.add(f"rows {row + 2} to {row + repeats}, which only repeat row {row + 1}")
@@ -115,7 +131,12 @@ class _Reader:
                 break
             repeats = 1
             if shown:
-                text = writer(style or row_style or column_styles[column], kind)(value, one_line(unescaped(shown)))
+                if "&" in shown or "<" in shown or not shown.isprintable():
+                    shown = one_line(unescaped(shown.replace("</text:p><text:p>", "\n")))
+                text = writer(style or row_style or column_styles[column], kind)(value, shown)
+            elif not inner and (blanks := _blank_cells(tag)):
+                column += blanks
+                continue
             else:
                 settings = attributes(tag)
                 repeats = whole_number(settings.get("table:number-columns-repeated"), 1, MAX_COLUMNS - column)

@@ -118,7 +118,7 @@ def _number_writer(style: Style, number_format: Element | None, kind: str) -> Wr
     places = None if number is None else number.get(f"{_NUMBER}decimal-places")
     if kind == "float" and (number_format is None or (len(parts) == 1 and number is not None and places is None)):
         # Its text has the decimal sign of the author's language, and only as many digits as fitted the column.
-        return lambda value, shown: style.text(shown) if shown.isalpha() or not value else style.number(float(value))
+        return lambda value, shown: style.number(float(value)) if value and not shown.isalpha() else style.text(shown)
     step = 0.0
     if number is not None and places is not None:
         step = 10.0 ** -whole_number(places, 0, 30) * whole_number(number.get(f"{_NUMBER}display-factor"), 1)

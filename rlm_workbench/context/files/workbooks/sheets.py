@@ -50,7 +50,7 @@ class Book:
         return self.sheets[-1]
 
     def grow(self, size: int) -> None:
-        """Counts text before it is made: repeats, merges and far cells let a small file stand for any amount."""
+        """Counts text as it is made: repeats, merges and far cells let a small file stand for any amount."""
         self._size += size
         if self._size > self._limit:
             raise Error(
@@ -90,10 +90,10 @@ class Sheet:
 
     def put_row(self, row: int, cells: Sequence[str], repeats: int = 1) -> None:
         """Sets a row's cells, each of which is one line without tabs."""
+        if not cells:
+            return
         self.book.grow((sum(map(len, cells)) + len(cells)) * repeats)
         line, lines = "\t".join(cells).rstrip("\t"), self._lines
-        if not line:
-            return
         if row == len(lines) and repeats == 1:
             lines.append(line)
         elif 0 <= row < len(lines):  # some programs write a row in several pieces

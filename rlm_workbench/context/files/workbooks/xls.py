@@ -107,13 +107,17 @@ class _Workbook:
             elif kind == _PACKED:
                 row, column, number, value = _WITH_INTEGER(body)
                 text = style(number).number(packed_number(value))
+            elif kind == _ROW:
+                if body[12] & 0x20:
+                    sheet.hidden_rows.append(range(number_at(body, 0), number_at(body, 0) + 1))
+                continue
             elif kind == _DOUBLE or (kind == _FORMULA and body[12:14] != b"\xff\xff"):
                 row, column, number, value = _WITH_DOUBLE(body)
                 text = style(number).number(value)
             elif kind == _PACKED_RUN:
                 row, column = struct.unpack_from("<2H", body)
                 texts = [style(n).number(packed_number(value)) for n, value in struct.iter_unpack("<Hi", body[4:-2])]
-                put_cell(rows[row], column % _WIDEST, " ")
+                rows[row] += [""] * (min(column, _WIDEST) - len(rows[row]))
                 rows[row][column : column + len(texts)] = texts
                 continue
             elif kind in (_FORMULA, _TEXT, _RICH_TEXT, _TRUTH_OR_ERROR):
@@ -156,10 +160,7 @@ class _Workbook:
         return style.text(text)
 
     def _read_setting(self, sheet: Sheet, kind: int, body: bytes) -> None:
-        if kind == _ROW and body[12] & 0x20:
-            row = number_at(body, 0)
-            sheet.hidden_rows.append(range(row, row + 1))
-        elif kind == _COLUMNS and (body[8] & 1 or not number_at(body, 4)):
+        if kind == _COLUMNS and (body[8] & 1 or not number_at(body, 4)):
             sheet.hide_columns(number_at(body, 0), number_at(body, 2))
         elif kind == _MERGES:
             sheet.merges += [Area(*struct.unpack_from("<4H", body, at)) for at in range(2, len(body) - 7, 8)]

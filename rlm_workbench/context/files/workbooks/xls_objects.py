@@ -12,7 +12,7 @@ from rlm_workbench.context.files.workbooks.xls_records import Reader, Record
 
 _NOTE, _OBJECT, _DRAWING, _OBJECT_TEXT = OBJECT_RECORDS = 0x1C, 0x5D, 0xEC, 0x1B6
 _CHART, _TEXT_BOX, _PICTURE, _CHECK_BOX, _RADIO_BUTTON, _LIST, _DROP_DOWN, _COMMENT = 5, 6, 8, 11, 12, 18, 20, 25
-_TICK, _FILTER_ARROW = 0x12, 0x100
+_TICK, _OLD_TICK, _FILTER_ARROW = 0x12, 0x0A, 0x100  # LibreOffice writes only the old form of a tick
 _PICTURE_ENTRY, _PICTURE_NUMBER, _VISIBILITY, _HIDDEN = 0xF007, 0x4104, 0x3BF, 0x20002
 
 _ANCHOR = re.compile(rb"\x10\xf0\x12\0\0\0(.{18})", re.DOTALL)
@@ -91,7 +91,8 @@ def _text(body: bytes, more: Sequence[bytes], fonts: Sequence[Font]) -> str:
 
 
 def _is_ticked(body: bytes) -> bool:
-    at = 0
-    while at < len(body) and number_at(body, at) != _TICK:
+    states, at = {}, 0
+    while at < len(body):
+        states[number_at(body, at)] = number_at(body, at + 4)
         at += 4 + number_at(body, at + 2)
-    return number_at(body, at + 4) == 1
+    return states.get(_TICK, states.get(_OLD_TICK)) == 1

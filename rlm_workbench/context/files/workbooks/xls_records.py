@@ -10,6 +10,8 @@ from rlm_workbench.context.files.workbooks.styles import Font, Text, one_line
 BEGIN, END = 0x809, 0x0A
 
 _CONTINUE = 0x3C
+_BLANKS = frozenset({0xBE, 0x201})  # cells that have a style and no value
+_CELLS = frozenset({0xBD, 0xFD, 0x203, 0x208, 0x27E})  # the commonest records, which nothing continues
 _HEAD = struct.Struct("<2H").unpack_from
 _WIDE, _PHONETIC, _RICH = 1, 4, 8
 
@@ -21,8 +23,13 @@ def records(stream: bytes, at: int) -> Iterator[Record]:
     depth, last = 0, len(stream) - 4
     while at <= last:
         kind, size = _HEAD(stream, at)
-        body = stream[at + 4 : at + 4 + size]
         at += 4 + size
+        if kind in _BLANKS:
+            continue
+        body = stream[at - size : at]
+        if kind in _CELLS and depth == 1:
+            yield kind, body, ()
+            continue
         more: list[bytes] = []
         while at <= last and stream[at] == _CONTINUE and not stream[at + 1]:
             size = _HEAD(stream, at)[1]

@@ -28,7 +28,7 @@ _SETTINGS, _SHEET, _MERGE, _TABLE, _RULES, _PALETTE_COLOUR, _MARGINS = 153, 156,
 _CELL_STYLES, _AUTHOR, _COMMENT, _COMMENT_TEXT = 617, 632, 635, 637
 
 # A cell's record has a form for a formula's result, and a short form for the cell after the last, with no column.
-_PACKED, _ERROR, _TRUTH, _DOUBLE, _TEXT, _SHARED, _RICH_TEXT = 2, 3, 4, 5, 6, 7, 62
+_BLANK, _PACKED, _ERROR, _TRUTH, _DOUBLE, _TEXT, _SHARED, _RICH_TEXT = 1, 2, 3, 4, 5, 6, 7, 62
 _SHORT_CELLS = {kind + 11: kind for kind in range(1, 8)} | {61: _RICH_TEXT}
 _CELLS = {kind: kind for kind in (*range(1, 8), _RICH_TEXT)} | {8: _TEXT, 9: _DOUBLE, 10: _TRUTH, 11: _ERROR}
 
@@ -80,6 +80,8 @@ def _read_sheet(
                 text = style(number).number(packed_number(value))
             elif form == _DOUBLE:
                 text = style(number).number(_DOUBLE_AT(body, 8)[0])
+            elif form == _BLANK:
+                continue
             else:
                 text = _other_cell(form, body, style(number), fonts)
             if column == len(cells):
@@ -101,9 +103,7 @@ def _other_cell(form: int, body: bytes, style: Style, fonts: list[Font]) -> str:
         return style.text(one_line(_string(body, 8)[0]))
     if form == _RICH_TEXT:
         return style.text(_rich_text(body, 8, fonts))
-    if form == _TRUTH:
-        return style.truth(body[8] != 0)
-    return style.text(error_name(body[8])) if form == _ERROR else ""
+    return style.truth(body[8] != 0) if form == _TRUTH else style.text(error_name(body[8]))
 
 
 def _read_setting(sheet: Sheet, kind: int, body: bytes) -> None:

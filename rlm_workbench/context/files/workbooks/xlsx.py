@@ -1,9 +1,10 @@
 """Excel's workbooks in XML: xlsx and xlsm."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from functools import cache
+from operator import itemgetter
 
 from rlm_workbench.context.files.drawingml.text import is_on
 from rlm_workbench.context.files.package import Element, Package, tag_of
@@ -20,6 +21,7 @@ _CELL = re.compile(
     r"(?:(?:<v>|<is><t[^>]*+>|<f[^>]*+>(?:[^<]*+</f>)?<v>)([^<]++)(?:</v>|</t></is>)</c>|(?<=/>)|(.*?)(?:</c>|\Z))",
     re.DOTALL,
 )
+_NAME_OF = itemgetter(0)
 _ROW = re.compile(r' r="(\d+)"([^>]*)')
 _LATE_NAME = re.compile(r"""<c(\s[^>]*?)?\sr\s*=\s*["']([A-Za-z]+\d+)["']""")
 _VALUE = re.compile(r"<v(?:\s[^>]*)?(?:/>|>([^<]*))")
@@ -69,18 +71,18 @@ class _Cells:
             number, tag = opening.groups() if opening else ("", xml[: xml.find(">")])
             settings = attributes(tag)
             row = int(number or settings.get("r", row + 2)) - 1
-            if is_on(settings.get("hidden")) or settings.get("ht") == "0":
+            if settings.get("hidden") in ("1", "true") or settings.get("ht") == "0":
                 self._sheet.hidden_rows.append(range(row, row + 1))
-            found = _CELL.findall(xml)
+            found = _CELL.findall(xml) if "</c>" in xml else None
             if not found:
                 continue
-            if not all([cell[0] for cell in found]):  # noqa: C419
+            if not all(map(_NAME_OF, found)):
                 found = _CELL.findall(_LATE_NAME.sub(lambda cell: f'<c r="{cell[2].upper()}"{cell[1] or ""}', xml))
             cells = [
                 writer(tag)(value) if value else inner and self._unusual(tag, inner) for _, tag, value, inner in found
             ]
             if found[0][0] != "A" or column_number(found[-1][0]) != len(found) - 1:
-                cells = _in_their_columns([cell[0] for cell in found], cells)
+                cells = _in_their_columns(map(_NAME_OF, found), cells)
             self._sheet.put_row(row, cells)
 
     def _style(self, tag: str) -> Style:
@@ -119,7 +121,7 @@ class _Cells:
         return self._style(tag).text("=" + one_line(decoded(formula[1] or "?")).removeprefix("="))
 
 
-def _in_their_columns(names: list[str], texts: list[str]) -> list[str]:
+def _in_their_columns(names: Iterable[str], texts: list[str]) -> list[str]:
     cells: list[str] = []
     column = -1
     for name, text in zip(names, texts, strict=True):

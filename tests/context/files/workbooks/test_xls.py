@@ -40,6 +40,10 @@ def test_check_boxes_text_boxes_and_charts_are_found_with_their_places():
     assert found[4].startswith("[figure 1")
 
 
+def test_a_tick_in_its_old_form_is_read():
+    assert lines(xls_object(11, 1, "Paid", more=struct.pack("<3H10x", 0x0A, 12, 1))) == ["[x] Paid"]
+
+
 def test_a_file_of_excel_95_is_read_in_its_code_page():
     opening = record(0x809, "2H", 0x500, 5) + record(0x42, "H", 1251)
     entry = record(0x85, "I3B", len(opening) + 16, 0, 0, 1, tail=b"A") + record(0x0A)
