@@ -1,12 +1,14 @@
 """Bytes to text, in whatever encoding a file was saved."""
 
-from collections.abc import Sequence
+import re
+from functools import lru_cache
 from typing import NamedTuple
 
 lazy import chardet
 
 _BLOCK = 1 << 10
 _SAMPLE = 1 << 16
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 
 
 class Decoded(NamedTuple):
@@ -29,28 +31,45 @@ def decode_with_note(data: bytes, encoding: str | None = None) -> Decoded:
     return Decoded(data.decode(encoding, "replace").removeprefix("\ufeff"), unread)
 
 
-def infer_encoding(data: bytes, among: Sequence[str] | None = None) -> str:
+def infer_encoding(data: bytes, among: tuple[str, ...] | None = None) -> str:
     """The likeliest of the encodings that are in use today, or of those listed."""
+    return _detect(_sample(data), among)
+
+
+@lru_cache(256)
+def _detect(sample: bytes, among: tuple[str, ...] | None) -> str:
     era = chardet.EncodingEra.ALL if among else chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(_sample(data), encoding_era=era, include_encodings=among, compat_names=False)["encoding"]
+    found = chardet.detect(sample, encoding_era=era, include_encodings=among, compat_names=False)["encoding"]
     return "utf-8" if found is None or found == "ascii" else found
 
 
 def _sample(data: bytes) -> bytes:
     """The stretches that tell encodings apart, however late they come. Plain ASCII is the same in all, and is slow."""
+    if _is_plain_ascii(data):
+        return b""
     sample, start = bytearray(), 0
     while start < len(data) and len(sample) < _SAMPLE:
         end = data.find(b"\n", start + _BLOCK, start + 2 * _BLOCK) + 1 or start + 2 * _BLOCK
-        block, start = data[start:end], end
-        if not block.isascii() or b"\0" in block or (b"\x1b" in block and b"\x1b$" in block):  # UTF-16, ISO-2022
+        if not _is_plain_ascii(block := data[start:end]):
             sample += block
+        start = end
     # Without its "<", a <meta charset> tag that a file merely quotes cannot overrule the file's own bytes.
-    return _without_stray_bytes(bytes(sample)).replace(b"<meta", b" meta")
+    return _reduced_if_utf8(bytes(sample)).replace(b"<meta", b" meta")
 
 
-def _without_stray_bytes(sample: bytes) -> bytes:
-    """chardet rules UTF-8 out for one bad byte, so it is not shown a few such among sound characters."""
+def _is_plain_ascii(data: bytes) -> bool:
+    """UTF-16 and ISO-2022 may have no byte beyond ASCII either, but they have NULs and escapes."""
+    return data.isascii() and b"\0" not in data and not (b"\x1b" in data and b"\x1b$" in data)
+
+
+def _reduced_if_utf8(sample: bytes) -> bytes:
+    """One character stands for a sample that is UTF-8 apart from a few stray bytes.
+
+    chardet would rule UTF-8 out for one bad byte, and it takes longer over a small file than all else does.
+    """
     sound = sample.decode("utf-8", "ignore")
     strays = len(sample.decode("utf-8", "replace")) - len(sound)
-    beyond_ascii = len(sound) - len(sound.encode("ascii", "ignore"))
-    return sound.encode() if beyond_ascii >= 2 * strays - 1 else sample
+    if len(sound) - len(sound.encode("ascii", "ignore")) < 2 * strays - 1:
+        return sample
+    first = _BEYOND_ASCII.search(sound)
+    return (first[0] if first and "\0" not in sound else sound).encode()

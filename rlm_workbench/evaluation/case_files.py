@@ -23,6 +23,7 @@ _AMBIGUOUS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _COMMA = re.compile(r"(?<!\d),|,(?!\d{3}\b)")
 _BETWEEN_REFS = re.compile(r"(?<=\S)[;,]\s*(?=[^;,:]+:(?:[LCRpt§]|slide|sheet|cell)\S*(?:[;,]|$))")
 _BULLET = re.compile(r"\A[-*•] ")
+_FENCE = re.compile(r"\A```\w*(\n.*)```\s*\Z", re.DOTALL)  # round what was copied from a chat
 _NEXT_VALUE = re.compile(r"\S")
 
 
@@ -34,8 +35,11 @@ def read_case_file(path: Path) -> list[Any]:
     if unread:
         raise Error(f"The cases {path} are damaged, or not text: {unread.partition(';')[0]}. Save them as UTF-8.")
     text = normalize("NFC", re.sub(r"\r+\n?", "\n", text)).rstrip("\x1a")
+    text = _FENCE.sub(r"\1", text)
+    if not text.strip():
+        return []
     suffix = path.suffix.lower()
-    if suffix in (".json", ".jsonl", ".ndjson") or (suffix != ".csv" and text.lstrip()[:1] in "[{"):
+    if suffix in (".json", ".jsonl", ".ndjson") or (suffix != ".csv" and text.lstrip()[0] in "[{"):
         return list(_json_cases(text, path))
     limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))  # a cell may hold a whole context
     try:

@@ -25,7 +25,8 @@ def one_case(separator=",", **cells):
 
 def test_an_array_and_a_frame_s_csv_give_the_same_cases():
     pd.DataFrame(ROWS).to_csv("a.csv")
-    for read in (cases("a.json", json.dumps(ROWS, indent=2)), cases("a.csv")):
+    array = json.dumps(ROWS, indent=2)
+    for read in (cases("a.json", array), cases("a.txt", f"```json\n{array}\n```\n"), cases("a.csv")):
         assert [{"question": case.question, "expected": case.expected} for case in read] == ROWS
 
 

@@ -20,7 +20,7 @@ from rlm_workbench.context.files.naming import inner_path
 from rlm_workbench.decoding import decode
 from rlm_workbench.errors import Error
 
-_BATCH = 1_024  # rows
+_BATCH = 128  # rows; few, since a batch is unpacked before its text is counted
 _LIVE_JOURNAL = b"\xd9\xd5\x05\xf9"
 _TABLES = """
     SELECT name, type FROM pragma_table_list

@@ -76,8 +76,12 @@ class Body:
         for part in reversed(_leaves(message)):
             self._resources[f"cid:{part.get('Content-ID', '').strip('<> ')}"] = part
             self._resources[unquote(_location(part))] = part
-        self._show(message)
-        self.attachments = [_attachment(part) for part in self._unshown if part not in self._used]
+        self.attachments: list[Attachment] = []
+        try:
+            self._show(message)
+            self.attachments += (_attachment(part) for part in self._unshown if part not in self._used)
+        except Exception as error:  # one bad message must not cost a mailbox all the others
+            self.unread.append(f"it is damaged, so a part is missing ({str(error)[:100]})")
         if any(isinstance(defect, _BROKEN) for part in message.walk() for defect in part.defects):
             self.unread.append("it is cut short or damaged, so a part may be missing")
 
@@ -114,10 +118,9 @@ class Body:
 
     def _text(self, part: Message) -> str:
         data, encoding = _content(part), codec_of(part.get_content_charset()) or self._encoding
-        is_page = part.get_content_type() == "text/html"
         text, unread = text_with_note(data, encoding)
         self.unread += filter(None, [unread])
-        if is_page:
+        if part.get_content_type() == "text/html":
             page = text if encoding else data  # the page itself may name its encoding
             return html_text(page, self._figures, lambda address: self._resource(_location(part), address)).strip("\n")
         if str(part.get_param("format")).lower() == "flowed":

@@ -134,6 +134,12 @@ def test_a_mailbox_is_cited_by_message_with_replies_under_what_they_answer(name)
     assert "In reply to: §1-peaches\n" in cited and "\nFrom now on.\n\nFrom here,\nNote: ripe" in cited
 
 
+def test_one_damaged_message_does_not_cost_the_others():
+    damaged = b"Subject: a\nContent-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\nAAAAA\n"
+    document = load("a.mbox", mailbox(damaged, mail()))
+    assert "Thursday" in document.text and document.unread.startswith("message 1: it is damaged")
+
+
 def test_messages_that_answer_one_another_in_a_ring_are_all_kept():
     ring = [mail(str(n), Message_ID=f"<{n}@x>", In_Reply_To=f"<{1 - n}@x>") for n in range(2)]
     assert len(load("a.mbox", mailbox(*ring)).sections) == 2
