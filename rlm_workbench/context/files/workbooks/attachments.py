@@ -6,9 +6,8 @@ from functools import cached_property
 from rlm_workbench.context.files.drawingml import chart_lines, diagram_lines, text_lines
 from rlm_workbench.context.files.drawingml.text import is_on, number
 from rlm_workbench.context.files.package import Element, Package, Relation, tag_of
-from rlm_workbench.context.files.workbooks import sheets
 from rlm_workbench.context.files.workbooks.scanning import parse
-from rlm_workbench.context.files.workbooks.sheets import Book, Place, Sheet, areas_named
+from rlm_workbench.context.files.workbooks.sheets import CONTROLS, Book, Place, Sheet, areas_named
 
 _CELL_HEIGHT = 20  # pixels, in a row of the usual height
 
@@ -142,6 +141,6 @@ def _add_control(sheet: Sheet, shape: Element, control: Element) -> None:
     if kind in ("Checkbox", "Radio"):
         sheet.add_check_box(place, (control.findtext("{*}Checked") or "").strip() == "1", label, is_hidden)
     elif kind in ("Drop", "List", "Pict"):
-        sheet.unread.add(sheets.CONTROLS)
+        sheet.unread.add(CONTROLS)
     else:
         sheet.add_object("Control", place, [label], is_hidden)

@@ -9,10 +9,18 @@ from rlm_workbench.context.files.opendocument import OpenDocumentText
 from rlm_workbench.context.files.opendocument.names import DRAW, FORM, ID, OFFICE, STYLE, TABLE
 from rlm_workbench.context.files.package import Element, Package, tag_of
 from rlm_workbench.context.files.runs import PLAIN, UNKNOWN, Paragraph, marked_text
-from rlm_workbench.context.files.workbooks import sheets
 from rlm_workbench.context.files.workbooks.ods_cells import CellStyles
 from rlm_workbench.context.files.workbooks.scanning import attributes, parse, pieces, plain_xml, unescaped
-from rlm_workbench.context.files.workbooks.sheets import MAX_COLUMNS, Area, Book, Place, Sheet, areas_named
+from rlm_workbench.context.files.workbooks.sheets import (
+    MAX_COLUMNS,
+    NOT_APPLIED,
+    NOT_COMPUTED,
+    Area,
+    Book,
+    Place,
+    Sheet,
+    areas_named,
+)
 from rlm_workbench.context.files.workbooks.styles import one_line, plain_text
 from rlm_workbench.errors import Error
 
@@ -104,7 +112,7 @@ class _Reader:
             sheet.backdrops += areas_named(_SHEET_IN_RANGE.sub("", names))
             applied = [value for rule in rules for name, value in rule.items() if name.endswith("}apply-style-name")]
             if any(map(self._cells.is_struck, applied)):
-                sheet.unread.add(sheets.NOT_APPLIED)
+                sheet.unread.add(NOT_APPLIED)
         self._add_margins(sheet, self._pages.get(properties.get(f"{STYLE}master-page-name")))
 
     def _read_rows(self, sheet: Sheet, data: bytes, start: int, end: int, column_styles: list[str]) -> None:
@@ -166,7 +174,7 @@ class _Reader:
         text = self._cells.text(inner, style)
         value = one_line(next(filter(None, map(settings.get, _VALUES)), ""))
         if "table:formula" in settings and not (value or "<text:p" in inner or "office:string-value" in settings):
-            sheet.unread.add(sheets.NOT_COMPUTED)
+            sheet.unread.add(NOT_COMPUTED)
             return self._cells.style(style).text("=" + one_line(settings["table:formula"].partition("=")[2]))
         if kind in ("", "string") and not isinstance(text, str):
             return self._cells.style(style).text(text)

@@ -8,9 +8,8 @@ from functools import cache
 
 lazy import olefile
 
-from rlm_workbench.context.files.workbooks import sheets
 from rlm_workbench.context.files.workbooks.binary import binary_font, error_name, number_at, packed_number, with_fonts
-from rlm_workbench.context.files.workbooks.sheets import Area, Book, Sheet, put_cell
+from rlm_workbench.context.files.workbooks.sheets import NOT_COMPUTED, Area, Book, Sheet, put_cell
 from rlm_workbench.context.files.workbooks.styles import (
     BLACK,
     WHITE,
@@ -148,7 +147,7 @@ class _Workbook:
             return style.text(error_name(body[6])) if body[7] else style.truth(body[6] != 0)
         if kind == _FORMULA:
             if self._first(_SAVED_BY).startswith(b"None "):  # xlwt saves an empty text as every formula's result
-                sheet.unread.add(sheets.NOT_COMPUTED)
+                sheet.unread.add(NOT_COMPUTED)
                 return style.text("=?")
             return {1: style.truth(body[8] != 0), 2: style.text(error_name(body[8]))}.get(body[6], "")
         reader = Reader(body, more, 6, self._encoding)

@@ -4,9 +4,8 @@ import re
 import struct
 from collections.abc import Iterator, Sequence
 
-from rlm_workbench.context.files.workbooks import sheets
 from rlm_workbench.context.files.workbooks.binary import number_at, with_fonts
-from rlm_workbench.context.files.workbooks.sheets import Place, Sheet
+from rlm_workbench.context.files.workbooks.sheets import CONTROLS, Place, Sheet
 from rlm_workbench.context.files.workbooks.styles import Font, marked_text, plain_text
 from rlm_workbench.context.files.workbooks.xls_records import Reader, Record
 
@@ -53,7 +52,7 @@ def read_objects(
         elif kind not in (_LIST, _DROP_DOWN):
             sheet.add_object("Text box", place, text.splitlines(), is_hidden)
         elif not number_at(body, 8) & _FILTER_ARROW:
-            sheet.unread.add(sheets.CONTROLS)
+            sheet.unread.add(CONTROLS)
     place = (0, 0)
     for kind, body, _ in found:
         if kind == _NOTE:

@@ -196,10 +196,10 @@ def _records(data: bytes) -> Iterator[tuple[int, bytes]]:
         if kind > 127:
             kind, size = kind - 128 + (size << 7), data[at]
             at += 1
-        for shift in (7, 14, 21) if size > 127 else ():
-            if size >> shift:
-                size += (data[at] - 1) << shift
-                at += 1
+        shift = 7
+        while size >> shift and shift < 28:
+            size += (data[at] - 1) << shift  # the 1 takes away the bit that said that more follows
+            at, shift = at + 1, shift + 7
         yield kind, data[at : at + size]
         at += size
     if at > end:

@@ -8,10 +8,17 @@ from operator import itemgetter
 
 from rlm_workbench.context.files.drawingml.text import is_on
 from rlm_workbench.context.files.package import Element, Package, tag_of
-from rlm_workbench.context.files.workbooks import sheets
 from rlm_workbench.context.files.workbooks.attachments import Attachments, relation_id
 from rlm_workbench.context.files.workbooks.scanning import attributes, parse, pieces, plain_xml
-from rlm_workbench.context.files.workbooks.sheets import Book, Sheet, areas_named, column_number, put_cell
+from rlm_workbench.context.files.workbooks.sheets import (
+    NOT_APPLIED,
+    NOT_COMPUTED,
+    Book,
+    Sheet,
+    areas_named,
+    column_number,
+    put_cell,
+)
 from rlm_workbench.context.files.workbooks.styles import Style, Text, margin_text, marked_runs, one_line
 from rlm_workbench.context.files.workbooks.xlsx_styles import Styles, decoded, theme_colours, without_escapes
 
@@ -117,7 +124,7 @@ class _Cells:
             return self._writer(tag)(value[1])
         if not formula or (value and attributes(tag).get("t") == "str"):  # an empty text is a result
             return ""
-        self._sheet.unread.add(sheets.NOT_COMPUTED)
+        self._sheet.unread.add(NOT_COMPUTED)
         return self._style(tag).text("=" + one_line(decoded(formula[1] or "?")).removeprefix("="))
 
 
@@ -161,7 +168,7 @@ def _read_settings(sheet: Sheet, root: Element, styles: Styles) -> None:
     for rules in root.iter("{*}conditionalFormatting"):
         sheet.backdrops += areas_named(rules.get("sqref") or rules.findtext("{*}sqref") or "")
         if any(styles.rule_changes_meaning(int(rule.get("dxfId", -1))) for rule in rules):
-            sheet.unread.add(sheets.NOT_APPLIED)
+            sheet.unread.add(NOT_APPLIED)
     if root.find("{*}picture") is not None:
         sheet.backdrops += areas_named("A:XFD")
     for margins in root.iterfind("{*}headerFooter"):

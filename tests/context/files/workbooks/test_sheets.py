@@ -29,6 +29,10 @@ def test_a_plain_sheet_is_its_name_and_a_line_for_each_row(suffix):
     assert (ref_of(document, "Leek"), document.unread, document.has_marks) == ("sheet1L4", "", True)
 
 
+def test_a_long_text_is_whole(suffix):
+    assert rows(suffix, ["ab" * 2000, "c"]) == ["ab" * 2000 + "\tc"]
+
+
 def test_cells_show_their_number_format(suffix):
     cells = [Cell(417, code="00000", shown="00417"), Cell(1200, code='"£"#,##0.00', shown="£1,200.00")]
     assert rows(suffix, cells) == ["00417\t£1,200.00"]
