@@ -80,9 +80,13 @@ def test_a_logo_on_every_page_is_one_figure(page):
     assert len(page.load().figures) == 1
 
 
-def test_the_invisible_words_over_a_scan_are_its_text(page):
+@pytest.mark.parametrize("where", ["over", "under"])
+def test_the_unseen_words_that_come_with_a_scan_are_its_text(page, where):
+    if where == "under":
+        page.put(50, 680, "The invoice is overdue")
     page.drawImage(ImageReader(picture_of("The invoice is overdue")), 0, 0, 600, 800)
-    page.raw("BT /F1 20 Tf 3 Tr 50 680 Td (The invoice is overdue) Tj ET")
+    if where == "over":
+        page.raw("BT /F1 20 Tf 3 Tr 50 680 Td (The invoice is overdue) Tj ET")
     document = page.load()
     assert (document.text, document.unread) == ("The invoice is overdue\n", "")
 
@@ -155,3 +159,8 @@ def test_words_are_found_through_their_marks(page):
         0, "106 in sixty days"
     )
     assert len(pages.boxes(0, "106 in sixty days")) == 1
+
+
+def test_letters_that_come_out_as_dingbats_are_not_passed_off_as_text(without_ocr):
+    with pytest.raises(Error, match="p1: scanned"):
+        by_hand("BT /F1 12 Tf 40 700 Td (ABCDE CAB) Tj ET", "❚❤❡❢❛")

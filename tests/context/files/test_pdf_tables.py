@@ -114,3 +114,17 @@ def test_comments_follow_the_line_that_they_are_about(page):
         "The deck is dry. [hidden: [comment: Old note]]",
         "[comment: Look again in May]",
     ]
+
+
+def test_the_values_of_a_flattened_form_stand_beside_their_labels(page):
+    page.rows([40], 700, zip(["Trading name:", "Notes:", "Pitches: __________", "Thank you"]), pitch=30)
+    page.put(140, 701, "Oak Pickles")
+    page.put(100, 642, "14")
+    assert page.lines_read() == ["Trading name: Oak Pickles", "Notes:", "Pitches: __________ 14", "Thank you"]
+
+
+def test_signature_blocks_side_by_side_stay_apart(page):
+    blocks = [["Seller", "By:", "Title:", "Date:"], ["Buyer", "By:", "Title:", "Date:"]]
+    for x, block in zip([40, 300], blocks, strict=True):
+        page.rows([x], 700, zip(block))
+    assert page.lines_read() == blocks[0] + blocks[1]

@@ -9,7 +9,6 @@ from collections.abc import Hashable
 from itertools import batched
 from typing import Any
 
-import numpy as np
 lazy import pypdfium2 as pdfium
 
 from rlm_workbench.context.document import Document
@@ -37,7 +36,7 @@ def read_pdf(name: str, data: bytes) -> Document:
     figures, shown = Figures(), PdfPages(stash(data))
     pages, has_text, has_layers = [], False, bool(_LAYERS.search(data))
     images: set[Hashable] = set()
-    with opened(data) as pdf, np.errstate(all="ignore"):  # a damaged file may put things at infinity
+    with opened(data) as pdf:
         for batch in batched(range(len(pdf)), _BATCH, strict=False):
             loaded = {index: Characters(pdf[index]) for index in batch}
             readers = [PageReader(loaded[index], index, shown, figures, images) for index in batch]

@@ -23,7 +23,8 @@ _OUTLINE_POINTS = 150  # a shape or a cluster with this many may be words that w
 def drawn_figures(drawing: Drawing, runs: list[Run], tables: list[Rect], page: Rect) -> Iterator[tuple[Rect, bool]]:
     """Yields where each chart or diagram is, and whether it may be words in outline."""
     shapes = [shape for shape in drawing.shapes if shape.rect.touches(page) and shape.rect.area < 0.9 * page.area]
-    bars = list(_bar_charts(drawing.fills, runs))
+    fills = [fill for fill in drawing.fills if not any(table.holds(*fill.rect.centre) for table in tables)]
+    bars = list(_bar_charts(fills, runs))
     if not shapes and not bars:
         return
     parts = [Rect(rule.low, rule.at, rule.high, rule.at) for rule in drawing.across]
@@ -37,7 +38,13 @@ def drawn_figures(drawing: Drawing, runs: list[Run], tables: list[Rect], page: R
         if min(rect.width, rect.height) < LEAST_SIDE and not is_outlines:
             continue
         has_bars = any(rect.holds(*chart.centre) for chart in bars)
-        if (has_bars or _is_art(own, rect)) and text_share(rect, runs) < _MOST_TEXT:
+        if has_bars or any(_is_large(shape.rect) for shape in own):
+            most_text = _MOST_TEXT
+        elif _are_scattered(own, rect):
+            most_text = _MOST_TEXT / 2
+        else:
+            continue
+        if text_share(rect, runs) < most_text:
             yield rect.within(page), is_outlines
 
 
@@ -65,20 +72,16 @@ def is_plain(raster: Raster, page: Any) -> bool:
     return bool((abs(np.diff(tones)) > 50).sum() <= 0.0005 * tones.size)
 
 
-def _is_art(shapes: list[Shape], cluster: Rect) -> bool:
+def _is_large(shape: Rect) -> bool:
+    return min(shape.width, shape.height) > 10 and max(shape.width, shape.height) > LEAST_SIDE
+
+
+def _are_scattered(shapes: list[Shape], cluster: Rect) -> bool:
     """The small shapes of a text, such as bullets and the corners of a frame, stand in line or at its edge."""
-    if any(
-        min(shape.rect.width, shape.rect.height) > 10 and max(shape.rect.width, shape.rect.height) > LEAST_SIDE
-        for shape in shapes
-    ):
-        return True
     inner = cluster.grown(-_NEAR)
-    arrowheads = [shape for shape in shapes if shape.points <= 6 and inner.holds(*shape.rect.centre)]
-    return (
-        bool(arrowheads)
-        or len({round(shape.rect.left) for shape in shapes}) >= 8
-        or any(shape.points >= _OUTLINE_POINTS for shape in shapes)
-    )
+    has_arrowhead = any(shape.points <= 6 and inner.holds(*shape.rect.centre) for shape in shapes)
+    has_outlines = any(shape.points >= _OUTLINE_POINTS for shape in shapes)
+    return has_arrowhead or has_outlines or len({round(shape.rect.left) for shape in shapes}) >= 8
 
 
 def _bar_charts(fills: list[Fill], runs: list[Run]) -> Iterator[Rect]:
@@ -96,8 +99,13 @@ def _bar_charts(fills: list[Fill], runs: list[Run]) -> Iterator[Rect]:
             if any(bar.within(other).area > 0.5 * min(bar.area, other.area) for bar, other in pairwise(bars)):
                 continue
             chart = around(bars)
-            # Highlights and shaded cells have text in them; the blacked-out lines of a redaction do too, or are thin.
-            if sum(bar.area for bar in bars) > 0.15 * chart.area and all(
-                text_share(bar, runs) < _MOST_TEXT for bar in bars[:20]
+            if sum(bar.area for bar in bars) > 0.15 * chart.area and not any(
+                _is_shading(bar, runs) for bar in bars[:20]
             ):
                 yield chart
+
+
+def _is_shading(box: Rect, runs: list[Run]) -> bool:
+    """A bar may have its value written in it, but highlights and shaded cells have more."""
+    letters = sum(len(run.text) for run in runs if box.holds(*run.centre))
+    return letters > 20 or text_share(box, runs) > _MOST_TEXT

@@ -18,6 +18,7 @@ _FILLED = (0, 4)
 _PAPER = 0xFFFFFFFF
 _FAINT = 12  # of 255: a smaller difference in every colour cannot be made out
 _TINY = 1.5  # points
+_FAR = 1e6  # points; a damaged file may put text at infinity
 _MOST_FILLS = 500  # of the largest
 _LONGEST_SIDE = 1_200  # pixels
 
@@ -26,8 +27,8 @@ def hide(runs: list[Run], drawing: Drawing, characters: Characters, has_layers: 
     """Returns the runs with `is_hidden` set. Where shapes or layers may hide one, the page is drawn to see."""
     page = characters.bounds
     for run in runs:
-        is_off = run.right < 0 or run.left > page.right or run.base < 0 or run.base - run.size > page.bottom
-        run.is_hidden = is_off or run.mode in INVISIBLE or (run.size < _TINY and run.is_level)
+        is_on = 0 < run.right < _FAR and -_FAR < run.left < page.right and 0 < run.base < page.bottom + run.size < _FAR
+        run.is_hidden = not is_on or run.mode in INVISIBLE or (run.size < _TINY and run.is_level)
     fills = sorted(drawing.fills, key=lambda fill: -fill.rect.area)[:_MOST_FILLS]
     doubtful = _doubtful([run for run in runs if not run.is_hidden], fills, drawing)
     if has_layers:

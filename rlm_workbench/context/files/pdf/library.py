@@ -33,7 +33,7 @@ def opened(data: bytes) -> Iterator[Any]:
             if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
                 raise Error("encrypted; save a copy without the password") from error
             raise
-        with pdf:
+        with pdf, np.errstate(all="ignore"):  # a damaged file may put things at infinity
             if pdf.get_formtype() != pdfium.raw.FORMTYPE_NONE:
                 pdf.init_forms()
             yield pdf

@@ -51,7 +51,7 @@ class PdfPages:
             characters = survey(shown).characters
             places = np.array(_find(characters.text, _without_marks(words), occurrence), int)
             corners = characters.outputs("FPDFText_GetLooseCharBox", places, 4)
-        page, rects = shown.bounds, map(Rect._make, shown.frame.rects(corners).tolist())
+            page, rects = shown.bounds, map(Rect._make, shown.frame.rects(corners).tolist())
         lines = [line.within(page) for line in _lines([rect for rect in rects if rect.area])]
         return [
             (line.left / page.width, line.top / page.height, line.right / page.width, line.bottom / page.height)

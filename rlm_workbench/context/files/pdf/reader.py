@@ -9,7 +9,8 @@ from rlm_workbench.context.files.pdf.annotations import Annotations, put_comment
 from rlm_workbench.context.files.pdf.artwork import LEAST_SIDE, drawn_figures, fingerprint, is_plain, text_share
 from rlm_workbench.context.files.pdf.characters import Characters
 from rlm_workbench.context.files.pdf.columns import order_columns
-from rlm_workbench.context.files.pdf.drawing import Drawing
+from rlm_workbench.context.files.pdf.drawing import Drawing, Shape
+from rlm_workbench.context.files.pdf.flattened import join_values
 from rlm_workbench.context.files.pdf.geometry import Rect, clusters
 from rlm_workbench.context.files.pdf.grids import cut_at_rules, find_grids, table_in
 from rlm_workbench.context.files.pdf.hidden import INVISIBLE, hide
@@ -25,7 +26,9 @@ _SCAN_SHARE = 0.5  # of the page, that a scan covers at the least
 _STAMP_CHARS = 400  # a scan may have this much typed over it: a page number, a fax line, a stamp
 _OUTLINE_POINTS = 2_500  # in low shapes, on a page with next to no characters: some hundred letters in outline
 _GARBLED_SHARE = 0.3  # of a page's characters, past which all of it is read by OCR
-_LABELS = 30  # points around a drawing, in which its labels stand
+_MOST_GARBLED = 50  # runs, likewise
+_MOST_IMAGES = 30  # on a page; more are marked as one
+_LABELS = 45  # points around a drawing, in which its labels stand
 
 
 class PageReader:
@@ -47,11 +50,11 @@ class PageReader:
         ending = characters.text[len(characters.text.rstrip(" \r\n")) :].replace("\r\n", "\n")
         self._runs = hide(self._runs, drawing, characters, has_layers)
         garbled = garbled_runs(self._runs)
-        if _length(garbled) > _GARBLED_SHARE * _length(self._runs):
+        if _length(garbled) > _GARBLED_SHARE * _length(self._runs) or len(garbled) > _MOST_GARBLED:
             return self._read_by_ocr()
         images = self._images()
 
-        find_scripts(self._runs)
+        find_scripts([run for run in self._runs if run.mode not in INVISIBLE])  # a scanner's sizes are guesses
         if drawing.across:
             join_fractions(self._runs, drawing.across)
         if drawing.across or annotations.strokes:
@@ -76,7 +79,8 @@ class PageReader:
             self._drawing.shapes.clear()
             return [self._scan()]
         found = []
-        for rect in clusters((raster.rect.within(page) for raster in rasters), 1):  # a scan may come in strips
+        rects = clusters((raster.rect.within(page) for raster in rasters), 1)  # a scan may come in strips
+        for rect in rects if len(rects) <= _MOST_IMAGES else clusters(rects, 2 * LEAST_SIDE):
             if min(rect.width, rect.height) < LEAST_SIDE / 2 or max(rect.width, rect.height) < LEAST_SIDE:
                 continue
             if self._show_ocr_layer(rect):
@@ -107,13 +111,18 @@ class PageReader:
         return sum(shape.points for shape in shapes if shape.rect.height < LEAST_SIDE) >= _OUTLINE_POINTS
 
     def _show_ocr_layer(self, image: Rect) -> bool:
-        """Invisible words over a scan are what a scanner read in it. Returns whether this image has them."""
+        """Returns whether a scan has the words that a scanner read in it, invisible or under it, and shows them."""
+        if image.area < _SCAN_SHARE * self._bounds.area / 2:
+            return False
+        handles = self._drawing.handles
+        last = [raster.handle for raster in self._drawing.rasters if raster.rect.touches(image)][-1]
+        under = set(handles[: handles.index(last)])
         over = [run for run in self._runs if image.holds(*run.centre)]
-        layer = [run for run in over if run.mode in INVISIBLE or not run.colour & 0xFF]
+        layer = [run for run in over if run.mode in INVISIBLE or not run.colour & 0xFF or run.handle in under]
         if _length(layer) <= _length(over) / 2:
             return False
         for run in layer:
-            run.is_hidden = False
+            run.is_hidden, run.mode = False, INVISIBLE[0]
         return True
 
     def _mark_garbled(self, garbled: list[Run]) -> None:
@@ -123,14 +132,15 @@ class PageReader:
             area = rect.grown(3).within(self._bounds)
             if own and area.area:
                 own[0].text, own[0].start = self._figures.add(partial(self._part, area), may_be_text=True), -1
-                self._runs = [run for run in self._runs if run not in own[1:]]
+                dropped = set(own[1:])
+                self._runs = [run for run in self._runs if run not in dropped]
 
     def _lay_out(self, images: list[tuple[Rect, str]]) -> None:
         """Puts tables, figures, columns and comments in their places."""
         runs, drawing, page = self._runs, self._drawing, self._bounds
         ruled = []
         for grid in sorted(find_grids(drawing), key=lambda grid: grid.rect.area):
-            if not any(_crosses(shape.rect, grid.rect) for shape in drawing.shapes):
+            if not _is_chart(grid.rect, drawing.shapes):
                 parted = cut_at_rules(runs, grid, self._characters)
                 if table := table_in(grid, parted):
                     runs = put_tables(parted, [table])
@@ -148,6 +158,7 @@ class PageReader:
             runs, rows = order_columns(runs, [phrases_of(row) for row in rows_of(level)])
             if tables := list(aligned_tables(rows)):
                 runs = put_tables(runs, tables)
+            runs = join_values(runs, rows)
         put_comments(runs, self._annotations.comments)
         for rect, placeholder in sorted(images, key=lambda image: (image[0].top, image[0].left)):
             put_below(runs, made_up(placeholder, rect._replace(bottom=rect.top)), rect)
@@ -168,6 +179,7 @@ def _is_side_by_side(runs: list[Run]) -> bool:
     return jumps > 2
 
 
-def _crosses(shape: Rect, grid: Rect) -> bool:
-    """A curve that takes up much of a grid makes it a chart."""
-    return shape.area < 2 * grid.area and shape.within(grid).area > 0.15 * grid.area
+def _is_chart(grid: Rect, shapes: list[Shape]) -> bool:
+    """Returns whether curves take up much of a grid."""
+    covered = sum(shape.rect.within(grid).area for shape in shapes if shape.rect.area < 2 * grid.area)
+    return covered > 0.15 * grid.area

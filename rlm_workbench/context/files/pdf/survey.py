@@ -152,7 +152,8 @@ def _runs(characters: Characters, pieces: _Pieces, objects: _Objects, handles: l
 
     bottoms = np.maximum.reduceat(pieces.bottoms, at)
     heights = bottoms - np.minimum.reduceat(pieces.tops, at)
-    starts, ends = pieces.firsts[at].tolist(), (np.maximum.reduceat(pieces.lasts, at) + 1).tolist()
+    lasts = np.maximum.reduceat(pieces.lasts, at)
+    starts, ends = pieces.firsts[at].tolist(), (lasts + 1).tolist()
     text = with_signs(characters.text, objects.places, objects.fonts)
     owners, is_level = pieces.owners[at], is_level[at]
     runs = map(
@@ -167,11 +168,19 @@ def _runs(characters: Characters, pieces: _Pieces, objects: _Objects, handles: l
         [handles[owner] for owner in owners.tolist()],
         objects.colours[owners].tolist(),
         objects.modes[owners].tolist(),
-        [error != 1 for error in characters.results("FPDFText_HasUnicodeMapError", pieces.firsts[at])],
+        _are_mapped(characters, pieces.firsts[at], lasts),
         is_level.tolist(),
         strict=True,
     )
     return list(runs)
+
+
+def _are_mapped(characters: Characters, firsts: Numbers, lasts: Numbers) -> list[bool]:
+    """Returns, for each run, whether its font names the letter at either of its ends."""
+    errors = characters.results("FPDFText_HasUnicodeMapError", firsts)
+    if 1 in errors:
+        errors = list(map(min, errors, characters.results("FPDFText_HasUnicodeMapError", lasts), strict=True))
+    return [error != 1 for error in errors]
 
 
 def _changes(values: Numbers) -> Numbers:

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 from rlm_workbench.context.files.layout import table_row
@@ -72,7 +73,7 @@ def put_tables(runs: list[Run], tables: list[Table]) -> list[Run]:
 
 
 def aligned_tables(rows: list[list[Phrase]]) -> Iterator[Table]:
-    for block in _blocks(rows):
+    for block in map(_without_running_head, _blocks(rows)):
         widths = set(map(len, block))
         if len(block) < 3 or max(widths) < 3 or (len(widths) == 1 and _are_stacked(block)):
             continue
@@ -101,7 +102,7 @@ def _blocks(rows: list[list[Phrase]]) -> Iterator[list[list[Phrase]]]:
                 len(row) == 1
                 and sum(row[0].left < other.right and other.left < row[0].right for other in block[-1]) > 1
             )
-            if run.base - above.base > _ROW_PITCH * run.size or is_wide or len(lone) > 3:
+            if run.base - above.base > _ROW_PITCH * run.size or is_wide or len(lone) > 8:
                 yield block
                 block, lone = [], []
         if len(row) > 1:
@@ -110,6 +111,20 @@ def _blocks(rows: list[list[Phrase]]) -> Iterator[list[list[Phrase]]]:
         elif block:
             lone.append(row)
     yield block
+
+
+def _pitches(block: list[list[Phrase]]) -> list[float]:
+    """Returns how far each row is from the next, in sizes of the type."""
+    firsts = [row[0].runs[0] for row in block]
+    return [(below.base - above.base) / below.size for above, below in pairwise(firsts)]
+
+
+def _without_running_head(block: list[list[Phrase]]) -> list[list[Phrase]]:
+    if len(block) > 3 and len(block[0]) < len(block[1]):
+        first, *others = _pitches(block)
+        if first > 1.7 * median(others):
+            return block[1:]
+    return block
 
 
 def _columns(block: list[list[Phrase]]) -> list[tuple[float, float]]:
@@ -177,13 +192,12 @@ def _is_table(block: list[list[Phrase]], table: Table) -> bool:
         return False
     if sum(len(text) == 1 and RIGHT_TO_LEFT.match(text) is None and text > "\u2e80" for text in texts) > len(texts) / 2:
         return False  # lines that run down the page
-    pitches = [
-        (below[0].runs[0].base - above[0].runs[0].base) / max(below[0].runs[0].size, 1)
-        for above, below in pairwise(block)
-    ]
+    spanning = sum(any(cell and cell[0] in after for cell, after in pairwise(row)) for row in table[2:])
+    if spanning > 0.2 * len(table):
+        return False
     has_heads = all(any(row[column] for row in table[:2]) for column in range(1, len(table[0])))
     shared = sum(sum(map(bool, column)) > 1 for column in zip(*table, strict=True))
-    if not has_heads or min(pitches) < 0.85 or shared < max(3, 0.7 * len(table[0])):
+    if not has_heads or min(_pitches(block)) < 0.85 or shared < max(3, 0.7 * len(table[0])):
         return False
     return all(_lines_up([cell for cell in column if cell]) for column in zip(*table, strict=True))
 
