@@ -28,6 +28,7 @@ _ROWS = re.compile(r"^\| .* \|$(?:\n *\| .* \|$)*", re.MULTILINE)
 _MARK_OPENING = re.compile(rf"\[(?:{marks.Mark.HIDDEN}|{marks.Mark.STRUCK}|{marks.Mark.INSERTED}): ")
 _SPACES = re.compile("  +")
 _BOX_BEFORE_A_WORD = re.compile(rf"{BOX_END}(?=[^\s\]])")
+_SIGN_OF_NO_FONT = re.compile("[\uf021-\uf0ff]")
 _BLOCKS_ON_A_PAGE = 25
 
 
@@ -88,7 +89,10 @@ class Blocks:
             self.add(attached)
 
     def text(self) -> str:
-        return finished("".join(self._pieces))
+        text = "".join(self._pieces)
+        if text.isascii():
+            return text
+        return finished(text.replace("\xa0", " ").replace("\xad", "").replace("\u200b", "").replace("\ufeff", ""))
 
     def _add_item(self, item: Item, text: str) -> None:
         if not (text or item.label):
@@ -138,12 +142,12 @@ class Tables:
 
 
 def finished(text: str) -> str:
-    """The text with a space after each check box, plain spaces, and none of the characters that take no room."""
+    """The text with a space after each check box, and U+FFFD for each sign whose font is not known."""
     if text.isascii():
         return text
     if BOX_END in text:
         text = _BOX_BEFORE_A_WORD.sub(" ", text).replace(BOX_END, "")
-    return text.replace("\xa0", " ").replace("\xad", "").replace("\u200b", "").replace("\ufeff", "")
+    return _SIGN_OF_NO_FONT.sub("\ufffd", text.replace("\uf020", " "))
 
 
 def bullet_label(sign: str) -> str:

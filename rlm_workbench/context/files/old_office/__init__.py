@@ -16,6 +16,11 @@ from rlm_workbench.context.files.sections import cited_by_section
 from rlm_workbench.context.structure import kind_of
 from rlm_workbench.errors import Error
 
+_LOST_FROM_PPT = (
+    "any charts, comments, tables' columns, and raised, struck or hidden text: not marked or not read in a .ppt; "
+    "save it as pptx"
+)
+
 
 def read_old_office(name: str, data: bytes) -> Document:
     lost = ""
@@ -24,6 +29,8 @@ def read_old_office(name: str, data: bytes) -> Document:
             data = rtf.with_looks_spelled_out(data)
         elif format_ == "doc":
             data, lost = doc.with_deletions_struck(data)
+        elif format_ == "ppt":
+            lost = _LOST_FROM_PPT
         parsed = anydoc.to_document(data)
     except anydoc.EncryptedError as error:
         raise Error("encrypted; save a copy without the password") from error
@@ -42,6 +49,7 @@ class _Writer:
         self.figures = Figures()
         self._parsed = parsed
         self._assets = parsed.assets
+        self._placed: set[int | None] = set()  # the assets that the text shows; those of a ppt have no place
         self._tables = Tables()
         self._signs: dict[str | None, str] = {}  # what stands in the text for each note
 
@@ -59,7 +67,10 @@ class _Writer:
             else:
                 notes.append(f"[^{note.id}]: {text.replace('\n', ' ')}")
         header, footer = (margin_lines(word, texts) for word, texts in margins.items())
-        return "\n\n".join(filter(None, [header, *self._paragraphs(self._parsed.blocks), *notes, footer]))
+        body = list(self._paragraphs(self._parsed.blocks))
+        pictures = [asset for asset in self._assets if asset.media_type.startswith("image/")]
+        unplaced = [self.figures.add_file(picture.data) for picture in pictures if picture.id not in self._placed]
+        return "\n\n".join(filter(None, [header, *body, *notes, *unplaced, footer]))
 
     def _paragraphs(self, blocks: Sequence[anydoc.Block]) -> Iterator[str]:
         for block in blocks:
@@ -112,6 +123,7 @@ class _Writer:
                     found.append((runs.PLAIN, f"{marks.TICKED if inline.checked else marks.UNTICKED} "))
                 case "image":
                     index = inline.source.asset_id if inline.source else None
+                    self._placed.add(index)
                     picture = None if index is None else self._assets[index].data
                     found.append((runs.PLAIN, self.figures.add_file(picture, inline.alt or "")))
                 case _:

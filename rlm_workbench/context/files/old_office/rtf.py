@@ -75,7 +75,7 @@ def aside(note: str) -> tuple[str, str, str]:
 
 
 def _edits(source: str) -> Iterator[_Edit]:
-    fonts = dict(_FONT.findall(source))
+    fonts = dict(_FONT.findall(source.partition("\\pard")[0]))  # their table comes before any paragraph
     state, outer = _State(), []
     at, field_start, code, author = 0, 0, "", ""
     while at < len(source) and (token := _TOKEN.match(source, at)):

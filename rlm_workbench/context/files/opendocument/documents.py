@@ -20,7 +20,7 @@ def document_text(package: Package, content: Element, body: Element, figures: Fi
         if any(backdrop_of(properties_of(layout), runs.WHITE).lower() != runs.WHITE for layout in layouts):
             page = Style(backdrop=runs.UNKNOWN)
         margins = OpenDocumentText(package, figures, shared, shared)
-        masters = _masters_in_use(content, shared, reader.styles)
+        masters = _masters_in_use(content, shared)
         has_backdrop = any(_behind_text(master, margins.styles) for master in masters)
         drawings += [body] if has_backdrop else []  # it may be the picture behind a cover's white title
         style = Style(backdrop=runs.UNKNOWN) if has_backdrop else page
@@ -32,14 +32,12 @@ def document_text(package: Package, content: Element, body: Element, figures: Fi
     return "\n\n".join(filter(None, [header, blocks.text(), *reader.notes, footer]))
 
 
-def _masters_in_use(content: Element, shared: Element, styles: Styles) -> list[Element]:
-    """The page styles that the text begins with or calls for, and those that follow them."""
+def _masters_in_use(content: Element, shared: Element) -> list[Element]:
+    """The page styles that the text begins with or its styles call for, and those that follow them."""
     masters = {each.get(f"{STYLE}name"): each for each in shared.iterfind(f"{OFFICE}master-styles/{STYLE}master-page")}
     wanted = ["Standard" if "Standard" in masters else next(iter(masters), None)]
-    if len(masters) > 1:
-        for family, tags in (("paragraph", ("{*}p", "{*}h")), ("table", ("{*}table",))):
-            names = {found for each in content.iter(*tags) for key, found in each.items() if key.endswith("style-name")}
-            wanted += [styles.properties(family, name).get(f"{STYLE}master-page-name") for name in names]
+    for holder in (content.find(f"{OFFICE}automatic-styles"), shared.find(f"{OFFICE}styles")):
+        wanted += [] if holder is None else [style.get(f"{STYLE}master-page-name") for style in holder]
     used = set()
     while wanted:
         if (name := wanted.pop()) in masters and name not in used:

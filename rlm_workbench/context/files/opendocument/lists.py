@@ -3,7 +3,7 @@
 import re
 
 from rlm_workbench.context.files.blocks import BULLET, bullet_label, whole_number
-from rlm_workbench.context.files.layout import list_number
+from rlm_workbench.context.files.numerals import numeral
 from rlm_workbench.context.files.opendocument.names import ID, LIBREOFFICE, STYLE, TEXT
 from rlm_workbench.context.files.opendocument.styles import Styles
 from rlm_workbench.context.files.package import Element
@@ -11,7 +11,9 @@ from rlm_workbench.context.files.symbols import symbol_text
 
 DEEPEST = 9
 
-_STYLES = {"a": "lower_alpha", "A": "upper_alpha", "i": "lower_roman", "I": "upper_roman"}
+_FORMATS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman", "01": "decimalZero"}
+_FORMATS |= {"а": "russianLower", "А": "russianUpper", "①": "decimalEnclosedCircle", "가": "ganada"}
+_FORMATS |= {"一": "chineseCounting", "甲": "ideographTraditional"}
 _NUMBER = re.compile(r"%(\d\d?)%")
 
 type Levels = dict[int, Element]  # a list style's levels, from 0
@@ -51,8 +53,7 @@ class Count:
             return ""
         if item_style.get(f"{LIBREOFFICE}is-legal") == "true":
             form = "1"
-        number = list_number(self._numbers[level], _STYLES.get(form, "decimal"))
-        return number.zfill(2) if form.startswith("01") else number
+        return numeral(self._numbers[level], _FORMATS.get(form.partition(",")[0], "decimal"))  # as in "01, 02, 03"
 
 
 class Lists:

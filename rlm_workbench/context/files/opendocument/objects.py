@@ -4,6 +4,7 @@ import base64
 import posixpath
 
 from rlm_workbench.context import marks
+from rlm_workbench.context.files.figures import Figures
 from rlm_workbench.context.files.layout import table_row
 from rlm_workbench.context.files.number_formats import show_number
 from rlm_workbench.context.files.opendocument.names import (
@@ -24,29 +25,41 @@ from rlm_workbench.context.files.runs import FIELD, PLAIN, STANDING, Paragraph
 _FORMATS = {"date-style": "yyyy-mm-dd", "time-style": "hh:mm", "percentage-style": "0.00%"}
 
 
+class Files:
+    """The files that frames show. Each is unpacked once, however many frames name it."""
+
+    def __init__(self, package: Package, figures: Figures) -> None:
+        self._package, self._figures = package, figures
+        self._pictures: dict[str, str] = {}
+        self._opened: set[str] = set()
+
+    def picture_of(self, frame: Element, alt: str) -> str:
+        """What stands for a frame's picture. Of several forms of one picture, the last is the most widely readable."""
+        for image in frame.iterchildren(f"{DRAW}image", reversed=True):
+            if written := image.findtext(f"{OFFICE}binary-data"):
+                return self._figures.add_file(base64.b64decode(written), alt)
+            if part := self._package.name(posixpath.normpath(image.get(HREF, ""))):
+                if part not in self._pictures:
+                    self._pictures[part] = self._figures.add_file(self._package.read(part), alt)
+                return self._pictures[part]
+        return self._figures.add_file(None, alt)
+
+    def content_of(self, frame: Element) -> Element | None:
+        """The XML of the chart, equation or other document that a frame shows."""
+        embedded = frame.find(f"{DRAW}object")
+        if embedded is None:
+            return None
+        if len(embedded) and tag_of(embedded[0]) == "math":
+            return embedded[0]
+        part = self._package.name(posixpath.normpath(f"{embedded.get(HREF, '')}/content.xml"))
+        if part is None or part in self._opened or not self._package.zip.getinfo(part).file_size:
+            return None
+        self._opened.add(part)
+        return self._package.xml(part)
+
+
 def alt_text(shape: Element) -> str:
     return shape.findtext(f"{SVG}desc") or shape.findtext(f"{SVG}title") or ""
-
-
-def picture_file(package: Package, frame: Element) -> bytes | None:
-    """A frame's picture. Of several forms of one picture, the last is the most widely readable."""
-    for image in frame.iterchildren(f"{DRAW}image", reversed=True):
-        if written := image.findtext(f"{OFFICE}binary-data"):
-            return base64.b64decode(written)
-        if data := package.read(posixpath.normpath(image.get(HREF, ""))):
-            return data
-    return None
-
-
-def embedded_content(package: Package, frame: Element) -> Element | None:
-    """The XML of the chart, equation or other document that a frame shows."""
-    embedded = frame.find(f"{DRAW}object")
-    if embedded is None:
-        return None
-    if len(embedded) and tag_of(embedded[0]) == "math":
-        return embedded[0]
-    folder = posixpath.normpath(embedded.get(HREF, ""))
-    return package.xml(f"{folder}/content.xml") if package.read(f"{folder}/content.xml") else None
 
 
 def chart_lines(content: Element) -> list[str]:

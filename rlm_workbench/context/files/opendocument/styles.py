@@ -12,7 +12,6 @@ from rlm_workbench.context.files.symbols import is_symbol_font
 _PERCENT = re.compile(r"-?\d+(?:\.\d+)?(?=%)")
 _LEAST_SHIFT = 15  # percent of the font's height; a smaller one only nudges the text into line
 _TOO_SMALL = re.compile(r"(?:[01](?:\.\d+)?|2)pt")
-_LONGEST_LINEAGE = 50
 
 
 class Style(NamedTuple):
@@ -46,7 +45,7 @@ class Styles:
         for holder in holders:
             for style in holder:
                 tag, name = tag_of(style), style.get(f"{STYLE}name", "")
-                if tag in ("style", "default-style"):
+                if tag == "style":
                     self._styles[style.get(f"{STYLE}family", ""), name] = style
                 elif tag == "list-style":
                     self.lists[name] = style
@@ -67,15 +66,10 @@ class Styles:
     def properties(self, family: str, name: str | None) -> dict[str, str]:
         """A style's attributes and those of its properties, with what it inherits."""
         if (family, name) not in self._properties:
-            lineage: list[Element] = []
-            style = self._styles.get((family, name)) if name else None
-            while style is not None and len(lineage) < _LONGEST_LINEAGE:
-                lineage.append(style)
-                parent = style.get(f"{STYLE}parent-style-name")
-                style = self._styles.get((family, parent)) if parent else None
-            merged = self._properties[family, name] = {}
-            for style in reversed(lineage):
-                merged |= properties_of(style)
+            self._properties[family, name] = {}  # for a style that descends from itself
+            if name and (style := self._styles.get((family, name))) is not None:
+                inherited = self.properties(family, style.get(f"{STYLE}parent-style-name"))
+                self._properties[family, name] = inherited | properties_of(style)
         return self._properties[family, name]
 
     def _apply(self, outer: Style, properties: dict[str, str]) -> Style:
@@ -104,11 +98,11 @@ def properties_of(style: Element) -> dict[str, str]:
     found = dict(style.items())
     for properties in style:
         found.update(properties.items())
-        if tag_of(properties) == "text-properties" and f"{FO}background-color" in properties.attrib:
-            found["highlight"] = found.pop(f"{FO}background-color")
-        for picture in properties.iterchildren(f"{STYLE}background-image"):
-            if picture.get(HREF):
-                found[f"{DRAW}fill"] = "bitmap"
+        if properties.tag == f"{STYLE}text-properties":
+            if properties.get(f"{FO}background-color"):
+                found["highlight"] = found.pop(f"{FO}background-color")
+        elif len(properties) and any(picture.get(HREF) for picture in properties):
+            found[f"{DRAW}fill"] = "bitmap"
     if font := found.get(f"{STYLE}font-name") or found.get(f"{FO}font-family"):
         found["font"] = font
     if "true" in (found.get(f"{STYLE}use-window-font-color"), found.get(f"{STYLE}text-outline")):

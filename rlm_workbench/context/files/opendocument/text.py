@@ -1,8 +1,8 @@
 """OpenDocument's paragraphs, lists, tables and frames as marked text."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 
 from rlm_workbench.context.files import runs
 from rlm_workbench.context.files.blocks import PAGE_NUMBER, Blocks, Item, Tables, whole_number
@@ -28,10 +28,11 @@ from rlm_workbench.context.files.runs import Paragraph
 from rlm_workbench.context.files.symbols import symbol_text
 
 _P, _H, _SPAN, _STYLE_NAME = f"{TEXT}p", f"{TEXT}h", f"{TEXT}span", f"{TEXT}style-name"
+_HIDDEN_PARAGRAPH, _TABLE_STYLE = f"{TEXT}hidden-paragraph", f"{TABLE}style-name"
 _INDEXES = "table-of-content alphabetical-index bibliography illustration-index table-index object-index user-index"
 _HOLDERS = frozenset([*_INDEXES.split(), "section", "index-body", "index-title", "numbered-paragraph"])
 _FORM_CONTROLS = [f"{LIBREOFFICE}{kind}" for kind in ("plain-text", "dropdown", "combobox", "date")]
-_WHITE_SPACE = re.compile("[ \t\r\n]+")
+_WHITE_SPACE = re.compile("[ \xa0\t\r\n]{2,}|[\t\r\n]")
 _MOST_SPACES = 20
 _PLAIN = Style()
 
@@ -43,11 +44,13 @@ class OpenDocumentText:
         """`shared` is the root of styles.xml, which is read from the package unless it is given."""
         self.styles = Styles(part, package.xml("styles.xml") if shared is None else shared)
         self.notes: list[str] = []  # the footnotes and endnotes met so far
-        self._package, self._figures, self._part = package, figures, part
+        self._figures, self._part = figures, part
+        self._files = objects.Files(package, figures)
         self._in_margin = part is shared
         self._tables = Tables()
         self._lists = Lists(self.styles)
-        self._open: dict[str | None, int] = {}  # the look of each change or field that has begun and not ended
+        # By the look that they give: the changes and fields that have begun and not ended.
+        self._open: dict[int, set[str | None]] = {runs.INSERTED: set(), runs.STRUCK: set(), runs.FIELD: set()}
         self._open_look = runs.PLAIN
         self._fields: list[tuple[Paragraph, int]] = []  # where each open field began
 
@@ -59,8 +62,8 @@ class OpenDocumentText:
 
     def cell_text(self, cell: Element, style_name: str | None = None, style: Style = _PLAIN) -> str:
         """A table cell's text. The named style is its column's or row's, for a cell that has none of its own."""
-        style = self.styles.applied(style, "table-cell", cell.get(f"{TABLE}style-name", style_name))
-        return self.text(cell, style, is_inline=True)
+        style = self.styles.applied(style, "table-cell", cell.get(_TABLE_STYLE, style_name))
+        return self.text(cell[:], style, is_inline=True)
 
     def add_blocks(self, blocks: Blocks, elements: Iterable[Element], style: Style) -> None:
         for element in elements:
@@ -97,7 +100,7 @@ class OpenDocumentText:
         elif tag == "control":
             if (control := self._controls.get(shape.get(f"{DRAW}control", ""))) is not None:
                 objects.add_control(paragraph, look, control)
-        elif text := self.text(shape.iterchildren(f"{TEXT}*", f"{TABLE}table"), style, is_inline=True):
+        elif text := self.text(shape.iterchildren(f"{TEXT}*", "{*}table"), style, is_inline=True):
             paragraph.attach(text)
         elif alt := objects.alt_text(shape):
             paragraph.runs.append((look, self._figures.add(None, alt)))
@@ -128,37 +131,30 @@ class OpenDocumentText:
                     self._add_list(blocks, element, style, count, name, min(level + 1, DEEPEST))
 
     def _add_table(self, blocks: Blocks, table: Element, outer: Style) -> None:
-        style = self.styles.applied(outer, "table", table.get(f"{TABLE}style-name"))
+        style = self.styles.applied(outer, "table", table.get(_TABLE_STYLE))
         if table.get(f"{TABLE}template-name") and self._part.find(f"*/{OFFICE}text") is None:
             style = style._replace(backdrop=runs.UNKNOWN)  # on a slide, the template fills the cells
 
-        def read(row: Element, cell: Element) -> str:
-            row_style = row.get(f"{TABLE}style-name")
-            inner = self.styles.applied(style, "table-row", row_style) if row_style else style
-            return self.cell_text(cell, row.get(f"{TABLE}default-cell-style-name"), inner)
+        def reader_for(row: Element) -> Callable[[Element], str]:
+            inner = self.styles.applied(style, "table-row", row.get(_TABLE_STYLE))
+            return partial(self.cell_text, style_name=row.get(f"{TABLE}default-cell-style-name"), style=inner)
 
-        blocks.add(self._tables.text(table_rows(table, read, self._tables)))
+        blocks.add(self._tables.text(table_rows(table, reader_for, self._tables)))
 
     def _add_content(self, paragraph: Paragraph, element: Element, style: Style) -> None:
         if text := element.text:
-            self._add_text(paragraph, text, style)
-        for child in element:
-            if child.tag == _SPAN:
+            paragraph.runs.append((style.look | self._open_look, _shown(text, style)))
+        for child in element[:]:  # a slice is made faster than an iterator
+            tag = child.tag
+            if tag == _SPAN:
                 self._add_content(paragraph, child, self.styles.applied(style, "text", child.get(_STYLE_NAME)))
-            elif child.tag == f"{TEXT}hidden-paragraph" and child.get(f"{TEXT}is-hidden") == "true":
+            elif tag == _HIDDEN_PARAGRAPH and child.get(f"{TEXT}is-hidden") == "true" and not style.around:
                 paragraph.runs = [(look | runs.HIDDEN, text) for look, text in paragraph.runs]
                 style = style.within(runs.HIDDEN)
             else:
                 self._add_element(paragraph, child, style)
             if text := child.tail:
-                self._add_text(paragraph, text, style)
-
-    def _add_text(self, paragraph: Paragraph, text: str, style: Style) -> None:
-        if "\n" in text or "  " in text or "\t" in text:
-            text = _WHITE_SPACE.sub(" ", text)
-        if style.symbol_font:
-            text = symbol_text(text, style.symbol_font)
-        paragraph.runs.append((style.look | self._open_look, text))
+                paragraph.runs.append((style.look | self._open_look, _shown(text, style)))
 
     def _add_element(self, paragraph: Paragraph, element: Element, style: Style) -> None:
         look = style.look | self._open_look
@@ -235,14 +231,15 @@ class OpenDocumentText:
             paragraph.runs.append((runs.PLAIN, ""))
 
     def _set_open(self, key: str | None, look: int) -> None:
-        self._open[key] = look
-        if not look:
-            del self._open[key]
-        self._open_look = sum(set(self._open.values()))
+        for keys in self._open.values():
+            keys.discard(key)
+        if look:
+            self._open[look].add(key)
+        self._open_look = sum(each for each, keys in self._open.items() if keys)
 
     def _add_frame(self, paragraph: Paragraph, frame: Element, style: Style) -> None:
         look, alt = style.around, objects.alt_text(frame)
-        content = objects.embedded_content(self._package, frame)
+        content = self._files.content_of(frame)
         if (box := frame.find(f"{DRAW}text-box")) is not None:
             paragraph.attach(self.text(box, style))
         elif (table := frame.find(f"{TABLE}table")) is not None:
@@ -253,7 +250,7 @@ class OpenDocumentText:
             paragraph.attach(runs.marked_text([(look, "\n".join(lines))]))
         elif len(frame):
             alt = alt or ("" if tag_of(frame[0]) == "image" else "Embedded object")
-            paragraph.runs.append((look, self._figures.add_file(objects.picture_file(self._package, frame), alt)))
+            paragraph.runs.append((look, self._files.picture_of(frame, alt)))
             paragraph.attach(self.text(frame.iterfind(f"{DRAW}image/*"), style._replace(backdrop=runs.UNKNOWN)))
 
     @cached_property
@@ -264,6 +261,12 @@ class OpenDocumentText:
     @cached_property
     def _controls(self) -> dict[str | None, Element]:
         return {control.get(f"{FORM}id") or control.get(ID): control for control in self._part.iter(f"{FORM}*")}
+
+
+def _shown(text: str, style: Style) -> str:
+    if "  " in text or not text.isprintable():
+        text = _WHITE_SPACE.sub(" ", text)
+    return symbol_text(text, style.symbol_font) if style.symbol_font else text
 
 
 def _is_filled_in(element: Element) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+lazy from lxml import etree
+
 from rlm_workbench.context import marks
 from rlm_workbench.context.files import runs
 from rlm_workbench.context.files.blocks import Blocks, blocks_near, margin_lines
@@ -15,10 +17,16 @@ from rlm_workbench.context.files.word.styles import Styles
 from rlm_workbench.context.files.word.text import Place, WordFile, WordText
 
 _NOTE_PREFIXES = {"footnotes": "fn", "endnotes": "en"}
+# Half of a usual body's elements are these, and lxml removes them much faster than Python passes over them.
+_OF_NO_MEANING = """b bCs i iCs u szCs lang noProof kern snapToGrid spacing jc ind keepNext keepLines tabs widowControl
+    autoSpaceDE autoSpaceDN adjustRightInd overflowPunct textAlignment tcW tcBorders tcMar vAlign cnfStyle trHeight
+    cantSplit proofErr bookmarkStart bookmarkEnd lastRenderedPageBreak"""
 
 
 def word_text(package: Package, part: str, root: Element, figures: Figures) -> str:
     """The text of a file whose main part has this name and root."""
+    namespace = str(root.tag).removesuffix("document")
+    etree.strip_elements(root, *(namespace + name for name in _OF_NO_MEANING.split()))
     related = package.related(part)
     parts = {relation.kind: relation.part for relation in related.values()}
     styles, numbering = (package.xml(parts.get(kind, f"word/{kind}.xml")) for kind in ("styles", "numbering"))

@@ -23,6 +23,7 @@ class Drawings:
     def __init__(self, package: Package, part: str, figures: Figures) -> None:
         self._package, self._part, self._figures = package, part, figures
         self._pictures: dict[str, str] = {}  # the placeholders, by part
+        self._charts: set[str] = set()  # each is read once, however many drawings name it
 
     def add(self, paragraph: Paragraph, drawing: Element, look: int, read_box: ReadBox) -> None:
         about = drawing.find("*/{*}docPr")
@@ -54,10 +55,12 @@ class Drawings:
                 paragraph.attach(runs.marked_text([(look, element.get("string", ""))]))
             elif name in ("chart", "relIds"):
                 read, key = (chart_lines, "id") if name == "chart" else (diagram_lines, "dm")
-                text = "\n".join(read(self._package, self.part_of(link(element, key))))
+                part = self._part_of(link(element, key))
+                text = "" if part in self._charts else "\n".join(read(self._package, part))
+                self._charts.add(part)
                 paragraph.attach(runs.marked_text([(look, text or self._figures.add(None, alt))]))
 
-    def part_of(self, relation_id: str) -> str:
+    def _part_of(self, relation_id: str) -> str:
         relation = self._related.get(relation_id)
         return relation.part if relation else ""
 
@@ -65,7 +68,7 @@ class Drawings:
         relation_id = link(element, "embed") or link(element, "id") or link(element, "link")
         if not relation_id:  # Word leaves an empty one in many a text box
             return ""
-        part = self.part_of(relation_id)
+        part = self._part_of(relation_id)
         if not part:
             return self._figures.add_file(None, alt)
         if part not in self._pictures:

@@ -84,8 +84,7 @@ def sign(code: int, font: str) -> str:
     """The character that a font shows for a code, which may have been moved up into Unicode's private area."""
     if code < 0x20 or 0xD800 <= code < 0xE000 or code > 0xFFFD:
         return "\ufffd"
-    shown = symbol_text(chr(code), font)
-    return "\ufffd" if "\uf000" <= shown <= "\uf0ff" else shown
+    return symbol_text(chr(code), font)
 
 
 def _kind(code: str) -> str:

@@ -37,7 +37,8 @@ def find(element: Element | None, path: str) -> Element | None:
 
 
 def children_of(element: Element | None) -> dict[str, Element]:
-    return {} if element is None else {local_name(child.tag): child for child in element}
+    """The children by name. A slice is made faster than an iterator, which matters for so many small elements."""
+    return {} if element is None else {local_name(child.tag): child for child in element[:]}
 
 
 def link(element: Element, name: str) -> str:

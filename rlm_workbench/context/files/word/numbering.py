@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from rlm_workbench.context.files.blocks import Item, bullet_label, whole_number
-from rlm_workbench.context.files.layout import list_number
+from rlm_workbench.context.files.numerals import numeral
 from rlm_workbench.context.files.package import Element
 from rlm_workbench.context.files.symbols import symbol_text
 from rlm_workbench.context.files.word.markup import find, is_on, setting, value
@@ -13,22 +13,6 @@ from rlm_workbench.context.files.word.styles import ParagraphStyle
 _DEEPEST = 8
 _LONGEST_LABEL = 200
 _NUMBER = re.compile("%([1-9])")
-_STYLES = {
-    "lowerLetter": "lower_alpha",
-    "upperLetter": "upper_alpha",
-    "lowerRoman": "lower_roman",
-    "upperRoman": "upper_roman",
-}
-_SERIES = {
-    "cardinalText": "One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve".split(),  # noqa: SIM905
-    "ordinalText": "First Second Third Fourth Fifth Sixth Seventh Eighth Ninth Tenth".split(),  # noqa: SIM905
-    "russianLower": list("абвгдежзиклмнопрстуфхцчшщыэюя"),
-    "russianUpper": list("АБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЫЭЮЯ"),
-    "decimalEnclosedCircle": list("①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳"),
-    "ganada": list("가나다라마바사아자차카타파하"),
-    "ideographTraditional": list("甲乙丙丁戊己庚辛壬癸"),
-}
-_COUNTED_IN_HAN = ("chineseCounting", "chineseCountingThousand", "japaneseCounting", "taiwaneseCountingThousand")
 
 
 class _Level(NamedTuple):
@@ -76,7 +60,7 @@ class Numbering:
             index = int(found[1]) - 1
             other = levels.get(index, _Level())
             is_in_digits = level.is_legal and other.form != "decimalZero"
-            return _written(numbers.get(index, other.start), "decimal" if is_in_digits else other.form)
+            return numeral(numbers.get(index, other.start), "decimal" if is_in_digits else other.form)
 
         label = _NUMBER.sub(shown, level.pattern).strip()
         return Item(style.list_id, at, label) if label else None
@@ -117,18 +101,3 @@ def _levels(holder: Element | None) -> dict[int, _Level]:
             style=setting(level, "pStyle"),
         )
     return levels
-
-
-def _written(number: int, form: str) -> str:
-    """A number in one of Word's formats. One that is not known here is written in digits."""
-    if form in ("none", "bullet"):
-        return ""
-    if form == "decimalZero":
-        return f"{number:02}"
-    if form in _COUNTED_IN_HAN and 0 < number < 100:
-        digits = ["", *"一二三四五六七八九"]
-        tens, ones = divmod(number, 10)
-        return (f"{digits[tens]}十".removeprefix("一") if tens else "") + digits[ones]
-    if 0 < number <= len(_SERIES.get(form, ())):
-        return _SERIES[form][number - 1]
-    return list_number(number, _STYLES.get(form, "decimal"))

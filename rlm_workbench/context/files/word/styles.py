@@ -7,7 +7,7 @@ from rlm_workbench.context.files import runs
 from rlm_workbench.context.files.blocks import CODE_STYLES, whole_number
 from rlm_workbench.context.files.package import Element
 from rlm_workbench.context.files.symbols import is_symbol_font
-from rlm_workbench.context.files.word.markup import OFF, children_of, find, local_name, setting, value
+from rlm_workbench.context.files.word.markup import OFF, children_of, find, setting, value
 
 _EFFECTS = frozenset({"outline", "shadow", "emboss", "imprint", "textOutline", "textFill", "glow"})  # show any colour
 _OF_A_RUN = _EFFECTS | {"rStyle", "rFonts", "sz", "color", "highlight", "shd"}
@@ -18,6 +18,7 @@ _HEADING = re.compile(r"heading ([1-9])")
 _LEAST_SHIFT = 6  # half points; a smaller one only nudges the text into line
 _TOO_SMALL = 4  # half points
 _LONGEST_LINEAGE = 50
+_MOST_PROPERTIES = 100
 
 type Properties = dict[str, str]
 
@@ -39,6 +40,7 @@ class Styles:
         self._usual = next((value(style, "styleId") for style in usual if value(style, "type") == "paragraph"), "")
         self._defaults = _run_properties(None if root is None else root.find("{*}docDefaults/*/{*}rPr"))
         self._paragraphs: dict[str, ParagraphStyle] = {}
+        self._shades: dict[str, bool] = {}
         self._looks: dict[object, tuple[int, str]] = {}
 
     def paragraph(self, style_id: str) -> ParagraphStyle:
@@ -58,18 +60,20 @@ class Styles:
 
     def run(self, paragraph_style: str, backdrop: str, properties: Element | None) -> tuple[int, str]:
         """The look of a run with these properties, and its font if that is one of signs."""
-        key: list[object] = [paragraph_style, backdrop]
-        for each in () if properties is None else properties:
-            if (name := local_name(each.tag)) in _OF_A_RUN:
-                key += (name, *each.items())
-        found = self._looks.get(tuple(key))
+        key: tuple[object, ...] = (paragraph_style, backdrop)
+        if properties is not None:
+            for each in properties[:_MOST_PROPERTIES]:
+                key += (each.tag, *each.items())
+        found = self._looks.get(key)
         if found is None:
-            found = self._looks[tuple(key)] = self._resolve(paragraph_style, backdrop, _run_properties(properties))
+            found = self._looks[key] = self._resolve(paragraph_style, backdrop, _run_properties(properties))
         return found
 
     def shades_cells(self, table_style: str) -> bool:
-        shadings = (shading for style in self._lineage(table_style) for shading in style.iter("{*}shd"))
-        return any(shade_of(shading) not in ("", runs.WHITE) for shading in shadings)
+        if table_style not in self._shades:
+            shadings = (shading for style in self._lineage(table_style) for shading in style.iter("{*}shd"))
+            self._shades[table_style] = any(shade_of(shading) not in ("", runs.WHITE) for shading in shadings)
+        return self._shades[table_style]
 
     def _resolve(self, paragraph_style: str, backdrop: str, direct: Properties) -> tuple[int, str]:
         of_paragraph, of_run = self._inherited(paragraph_style), self._inherited(direct.get("rStyle", ""))

@@ -24,7 +24,7 @@ def table_rows(table: Element, read: Read) -> list[list[str]]:
         texts = [""] * whole_number(value(properties.get("gridBefore")), 0, _WIDEST_SPAN)
         for cell in _parts_of(row, "tc"):
             properties = _properties(cell, "tcPr")
-            if len(properties) <= 1 and "tcW" in properties:
+            if not properties:
                 texts.append(read(cell, look, shade))
                 continue
             own_shade = shade_of(properties["shd"]) if "shd" in properties else ""
@@ -50,12 +50,9 @@ def _parts_of(holder: Element, name: str) -> Iterator[Element]:
 
 
 def _properties(element: Element, name: str) -> dict[str, Element]:
-    for child in element:
-        found = local_name(child.tag)
-        if found == name:
+    for child in element[:2]:
+        if local_name(child.tag) == name:
             return children_of(child)
-        if found in ("p", "tc"):
-            break
     return {}
 
 

@@ -79,7 +79,7 @@ class WordText:
                 self.add_blocks(blocks, *opened)
 
     def _add_paragraph(self, blocks: Blocks, element: Element, place: Place) -> None:
-        first = next(iter(element), None)
+        first = element[0] if len(element) else None
         properties = children_of(first) if first is not None and local_name(first.tag) == "pPr" else {}
         style = self._file.styles.paragraph(value(properties.get("pStyle")))
         if properties:
@@ -89,7 +89,7 @@ class WordText:
         if style.list_id:
             ending = children_of(properties.get("rPr"))
             item = self._file.numbering.next_item(style, is_deleted="del" in ending or "moveFrom" in ending)
-        self._add_content(paragraph, element, style.id, place.within(runs.PLAIN, style.backdrop))
+        self._add_content(paragraph, element[:], style.id, place.within(runs.PLAIN, style.backdrop))
         blocks.add_paragraph(paragraph, style.heading, item, style.is_code)
 
     def _add_table(self, blocks: Blocks, table: Element, place: Place) -> None:
@@ -99,9 +99,10 @@ class WordText:
 
         def read(cell: Element, look: int, shade: str) -> str:
             inner = place.within(look, shade)
-            if local_name((holder := next(cell.iterancestors())).tag) == "sdtContent":
+            holder = cell.getparent()
+            if holder is not None and local_name(holder.tag) == "sdtContent":
                 inner = _within_control(next(holder.iterancestors()), inner)
-            return self.text(cell, inner, is_inline=True)
+            return self.text(cell[:], inner, is_inline=True)
 
         blocks.add(self._file.tables.text(table_rows(table, read)))
 
@@ -110,7 +111,7 @@ class WordText:
             name = local_name(element.tag)
             if name == "r":
                 self._add_run(paragraph, element, style, place)
-            elif name in ("pPr", "proofErr", "bookmarkStart", "bookmarkEnd"):
+            elif name == "pPr":
                 continue
             elif name in ("oMath", "oMathPara"):
                 paragraph.add_equation(place.look, equation_text(element))
@@ -130,7 +131,7 @@ class WordText:
 
     def _add_run(self, paragraph: Paragraph, run: Element, style: str, place: Place) -> None:
         look, font = -1, ""
-        for element in run:
+        for element in run[:]:
             name = local_name(element.tag)
             if look < 0:
                 look, font = self._file.styles.run(style, place.backdrop, element if name == "rPr" else None)
