@@ -16,17 +16,12 @@ ASIDES = REMARKS | {Mark.STRUCK, Mark.HIDDEN}  # their words are no part of what
 _found: WeakKeyDictionary[Document, tuple[list[Marked], list[int]]] = WeakKeyDictionary()
 
 
-def marks_in(text: str) -> list[Marked]:
-    """Only a picture's mark may be empty, so "[field of use]" is an author's own words."""
-    return [mark for mark in find_marks(text) if mark.kind in PICTURES or mark.inner[0] < mark.inner[1]]
-
-
 def marks_over(document: Document, start: int, end: int) -> list[Marked]:
     """The marks that overlap a span, the outer before the inner."""
     if not document.has_marks:
         return []
     if document not in _found:
-        marks = marks_in(document.text)
+        marks = list(find_marks(document.text))
         _found[document] = marks, list(accumulate((mark.end for mark in marks), max))
     marks, reached = _found[document]
     near = marks[bisect_right(reached, start) : bisect_left(marks, end, key=lambda mark: mark.start)]

@@ -24,7 +24,8 @@ _OPENS_AN_ITEM = re.compile(
     r"\s*(?:[-*•●▪◦] |(?:\d{1,3}(?:\.\d+)*[.)]|\d+(?:\.\d+)+(?= +[A-Z])|[a-z][.)]|\[[x ]\]) |\[?\d\d:\d\d"
     r"|[A-Z][\w-]*(?: [A-Z][\w-]*)?:)"
 )
-_FENCE = re.compile(r"^ {0,3}(?:```|~~~)", re.MULTILINE)
+_ENDS_HYPHENATED = re.compile(r"[^\W\d_][-‐]\s*\Z")
+_FENCE = re.compile(r"^ {0,3}(?:```|~~~(?!~))", re.MULTILINE)  # more tildes underline a heading
 
 _is_prose: WeakKeyDictionary[Document, bool] = WeakKeyDictionary()
 _fences: WeakKeyDictionary[Document, list[int]] = WeakKeyDictionary()
@@ -51,10 +52,13 @@ def is_wrap(document: Document, line_end: int) -> bool:
         return False
     if units and units.prefix not in ("p", "t") and units.at(line_end) != units.at(line_end + 1):
         return False
-    if any(_HEADING_OR_RULE.match(line) or _CODE_OR_ROW.search(line) for line in (before, after)):
+    is_apart = any(_HEADING_OR_RULE.match(line) or _CODE_OR_ROW.search(line) for line in (before, after))
+    if is_apart and not _ENDS_HYPHENATED.search(before):
         return False
+    if document.kind == "rst":
+        return True
     if document not in _fences:
-        _fences[document] = [fence.start() for fence in _FENCE.finditer(text)] if "```" in text or "~~~" in text else []
+        _fences[document] = [fence.start() for fence in _FENCE.finditer(text)]
     return bisect_right(_fences[document], line_end) % 2 == 0
 
 

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from rlm_workbench.context.document import Document
-from rlm_workbench.context.marks import Mark, Marked
+from rlm_workbench.context.marks import Mark, Marked, find_marks
 from rlm_workbench.context.quotes import notation
 from rlm_workbench.context.quotes.furniture import furniture, margin_numbers
 from rlm_workbench.context.quotes.words import Word, letters_of, words_of
 from rlm_workbench.context.rewritten import Edit, Rewritten
 from rlm_workbench.context.spans import Span
-from rlm_workbench.context.standing import ASIDES, label_of, marks_in, marks_over, unmarking
+from rlm_workbench.context.standing import ASIDES, label_of, marks_over, unmarking
 
 _EDGE = 100  # characters read past each end of a stretch, so that no word there is taken in part
 
@@ -50,7 +50,7 @@ class Quote(Passage):
     """A quote, read as one from a document that has marks or has none, and perhaps as the inside of a JSON string."""
 
     def __init__(self, quote: str, has_marks: bool = False, is_escaped: bool = False) -> None:
-        marks = marks_in(quote.replace("\n", " ")) if has_marks else []
+        marks = list(find_marks(quote.replace("\n", " "))) if has_marks else []
         edits = list(notation.shifts(quote, 0, len(quote), has_marks))
         if is_escaped:
             edits += notation.unescaping(quote, 0, len(quote))

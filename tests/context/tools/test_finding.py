@@ -82,6 +82,11 @@ def test_a_phrase_may_wrap_over_a_page_or_a_reply_or_a_margin_number():
     assert Context(" 1   give written\n 2   notice now\n").grep("written notice")
 
 
+@pytest.mark.parametrize("name", ["a.rst", "a.txt"])
+def test_tildes_under_a_heading_open_no_block_of_code(name):
+    assert Context({name: "Terms\n~~~~~\n\nGive written\nnotice now.\n"}).grep("written notice")
+
+
 def test_an_unbounded_repeat_keeps_to_its_line():
     assert not Context(WRAPPED).grep("keeper.*notice")
 

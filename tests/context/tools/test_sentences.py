@@ -20,13 +20,14 @@ def sentence(context, pattern):
         ("Rent is due.\n", "The owner of the\nbarn shall give termi-\nnation notice.", " Dogs"),
         ("Is it? ", "Dr. Lee of Acme Inc. pays 1.5% for the barn, e.g. in the U.S. Navy.", " So"),
         ("He left. ", "She said “Shut the barn.”", " It shut."),
+        ("", "Take n = 4 for each out-\nlying barn.", ""),
         ("Farm Terms\n", "The barn is let for one year", "\n\nNext"),
         ("- a shed\n", "- a barn", "\n- a yard\n"),
         ("雨です。", "barnは古い。", "晴れです。"),
         ("Rows:\n\n", "| Old. Red | barn |", "\n| b | c |\n"),
         ("Filler goes here. " * 900, "The barn is let.", " Filler goes here." * 900),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_hit_has_its_sentence(before, wanted, after):
     assert sentence(Context({"a.md": before + wanted + after}), "barn") == wanted
