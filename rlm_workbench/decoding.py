@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 lazy import chardet
+lazy from turbohtml import detect as browser
 
 _BLOCK = 1 << 10
 _SAMPLE = 1 << 16
@@ -40,7 +41,12 @@ def infer_encoding(data: bytes, among: tuple[str, ...] | None = None) -> str:
 def _detect(sample: bytes, among: tuple[str, ...] | None) -> str:
     era = chardet.EncodingEra.ALL if among else chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(sample, encoding_era=era, include_encodings=among, compat_names=False)["encoding"]
-    return "utf-8" if found is None or found == "ascii" else found
+    if found is None or found == "ascii":
+        return "utf-8"
+    if among or found == "cp1252" or found.startswith(("utf", "iso2022")):
+        return found
+    # chardet takes "naïve" for Hungarian and knows no Latin-2. A browser's detector has those right, but not "£250".
+    return browser.detect(sample).codec or found
 
 
 def _sample(data: bytes) -> bytes:

@@ -54,3 +54,19 @@ def test_a_named_encoding_settles_it():
 def test_an_unknown_encoding_is_refused(encoding):
     with pytest.raises(rlm.Error, match="no encoding"):
         rlm.load(".", encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("The fee is £1,200 a year.\n", "cp1252"),
+        ("Take 5 µg each day.\n", "cp1252"),
+        ("id,name\n1,Ann Lee\n2,Muñoz\n3,naïve\n", "cp1252"),
+        ("Najemca zobowiązuje się płacić czynsz do końca każdego miesiąca.\n", "iso8859-2"),
+        ("Najemca zobowiązuje się płacić czynsz do końca każdego miesiąca. Właściciel może wypowiedzieć umowę.\n", "cp1250"),
+        ("Арендатор обязан внести плату до первого марта.\n", "cp866"),
+        ("借主は毎月末日までに賃料を支払うものとする。\n", "cp932"),
+    ],
+)
+def test_a_legacy_encoding_is_inferred(text, encoding):
+    assert decode(text.encode(encoding)) == text

@@ -46,7 +46,7 @@ def test_without_look_the_answer_says_that_a_figure_went_unread(scripted, report
     assert "1 figure went unread." in shown(run)
     assert "100%" not in shown(run).split("Models saw")[1].split(";")[0]
     assert "1 figure went unread" in run._repr_html_()
-    assert "Figures not read: 1." in scripted.root[0].text
+    assert "1 of the context's figures is not in its text." in scripted.root[0].text
 
 
 def test_a_sub_model_that_is_sent_all_the_text_has_not_seen_the_figure(scripted, report):
