@@ -197,4 +197,4 @@ def test_a_turned_page_is_read_upright(page, page_turn, text_turn):
 def test_text_at_infinity_does_not_stop_the_rest():
     far = f"{10**37}.0"
     document = by_hand(f"BT /F1 12 Tf 40 700 Td (Near) Tj ET 1 g BT /F1 {far} Tf {far} 0 0 {far} 9 9 Tm (Far) Tj ET")
-    assert document.text.startswith("Near")
+    assert "Near" in document.text and "[hidden: Far]" in document.text

@@ -26,7 +26,7 @@ from rlm_workbench.context.structure.headings import nest
 from rlm_workbench.errors import Error
 
 _BROKEN_WORD = re.compile(rf"([{LINE_END_HYPHEN}{HYPHEN_IN_LINE}])(\w*)")
-_BATCH = 12  # pages; taking several through each step together is faster, as its code stays in the cache
+_BATCH = 24  # pages; taking several through each step together is faster, as its code stays in the cache
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 _LAYERS = re.compile(rb"/OC(?:Properties|G)\b")

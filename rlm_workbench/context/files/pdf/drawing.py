@@ -59,9 +59,9 @@ class Drawing:
         self._add_objects(results("FPDFPage_GetObject", always(page), range(count)), frame)
 
     def _add_objects(self, handles: list[int], frame: Frame) -> None:
-        places = [place for place, handle in enumerate(handles) if handle not in self._text_handles]
         done = 0
-        if places:
+        if not self._text_handles.issuperset(handles):
+            places = [place for place, handle in enumerate(handles) if handle not in self._text_handles]
             objects = pointers(handles[place] for place in places)
             kinds = results("FPDFPageObj_GetType", objects)
             rects = frame.rects(outputs("FPDFPageObj_GetBounds", len(objects), 4, objects)).tolist()

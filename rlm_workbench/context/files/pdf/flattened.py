@@ -10,6 +10,8 @@ _LONGEST_LABEL = 80  # characters
 
 def join_values(runs: list[Run], rows: list[list[Phrase]]) -> list[Run]:
     """Returns the runs with each such value after the label to its left."""
+    if sum(_is_label(run.text) for run in runs) < 2:
+        return runs
     places = {run: place for place, run in enumerate(runs)}
     values: dict[Run, Run] = {}
     strays = 0

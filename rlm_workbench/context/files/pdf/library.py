@@ -49,7 +49,7 @@ def always(owner: Any) -> Iterator[Any]:
 
 
 def results(name: str, *arguments: Iterable[Any]) -> list[Any]:
-    """Calls a function as `map` would, and returns what each call returns."""
+    """Calls a function as `map` would, and returns what each call returns: a handle as an int, 0 if none."""
     return list(map(_function(name), *arguments, strict=False))
 
 
@@ -79,7 +79,7 @@ def _declared(name: str) -> Any:
 @cache
 def _function(name: str, is_silent: bool = False) -> Any:
     declared = _declared(name)
-    returns = ctypes.c_void_p if hasattr(declared.restype, "contents") else declared.restype
+    returns = ctypes.c_size_t if hasattr(declared.restype, "contents") else declared.restype
     return ctypes.PYFUNCTYPE(None if is_silent else returns)(ctypes.cast(declared, ctypes.c_void_p).value or 0)
 
 

@@ -88,8 +88,8 @@ def _join_fraction(runs: list[Run], place: int, bar: Rule) -> None:
         return
     for part in parts:
         for run in part:
-            if run.size >= 0.9 * part[0].size:
-                run.rise = 0
+            if run.inner_rise or run.size >= 0.9 * part[0].size:
+                run.rise, run.inner_rise = run.inner_rise, 0
         if len(part) > 1 or not part[0].text.replace(".", "").isalnum():
             part[0].opening, part[-1].closing = "(", ")"
     runs[place].before, runs[place].opening = "", "/" + runs[place].opening
@@ -130,5 +130,7 @@ def _keeps_to_the_words(rule: Rule, crossed: list[Run]) -> bool:
     size = max(run.size for run in crossed)
     left, right = min(run.left for run in crossed), max(run.right for run in crossed)
     if rule.high - rule.low < 0.3 * size or all(run.rise for run in crossed):
+        return False
+    if not any(letter.isalnum() for run in crossed for letter in run.text):  # a chart's marker, or the sign of a root
         return False
     return max(left - rule.low, rule.high - right) < max(_OVERSHOOT * size, 0.4 * (right - left))

@@ -47,7 +47,7 @@ class _Ink:
         unsure = ~is_asked
         for candidates in self.opens_line[:-1] | self.opens_line[1:], self.opens_word[:-1], self.opens_word[1:], True:
             asking = (unsure & candidates).nonzero()[0]
-            handles[asking] = [one or 0 for one in characters.results("FPDFText_GetTextObject", self.places[asking])]
+            handles[asking] = characters.results("FPDFText_GetTextObject", self.places[asking])
             is_asked[asking] = True
             asked = is_asked.nonzero()[0]
             known = handles[asked]
