@@ -63,7 +63,10 @@ def test_an_unknown_encoding_is_refused(encoding):
         ("Take 5 µg each day.\n", "cp1252"),
         ("id,name\n1,Ann Lee\n2,Muñoz\n3,naïve\n", "cp1252"),
         ("Najemca zobowiązuje się płacić czynsz do końca każdego miesiąca.\n", "iso8859-2"),
-        ("Najemca zobowiązuje się płacić czynsz do końca każdego miesiąca. Właściciel może wypowiedzieć umowę.\n", "cp1250"),
+        (
+            "Najemca zobowiązuje się płacić czynsz do końca każdego miesiąca. Właściciel może wypowiedzieć umowę.\n",
+            "cp1250",
+        ),
         ("Арендатор обязан внести плату до первого марта.\n", "cp866"),
         ("借主は毎月末日までに賃料を支払うものとする。\n", "cp932"),
     ],

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from rlm_workbench.context import structure
+from rlm_workbench.context.clauses import clause_span
 from rlm_workbench.context.document import Document, Section
 from rlm_workbench.context.heat.index import TextIndex
 from rlm_workbench.context.heat.rows import RowIndex
@@ -196,7 +197,7 @@ class Corpus:
     def _place_in(self, number: int, locator: str) -> Place:
         document = self.documents[number]
         if not (figure := _FIGURE.fullmatch(locator.strip())):
-            return Place(number, *document.resolve(locator))
+            return Place(number, *(clause_span(document, locator.strip()) or document.resolve(locator)))
         if int(figure[1]) not in document.figure_marks:
             raise Error(f"{self.names.all[number]} has no {locator!r}. Figures in it: {len(document.figures):,}.")
         return Place(number, *document.figure_marks[int(figure[1])])

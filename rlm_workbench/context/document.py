@@ -13,7 +13,6 @@ import numpy as np
 from rlm_workbench.context.marks import figure_marks
 from rlm_workbench.context.pictures import Figure, Pages
 from rlm_workbench.errors import Error
-lazy from rlm_workbench.context.structure.outline import sections as sections_of
 
 LONG_LINE = 2_000  # lines that would overshoot a span by more characters than this give way to a C locator
 _BLOCK = 1 << 20
@@ -28,13 +27,9 @@ _SPELLINGS = {
     "t": "t?",
     "§": "[§#]",
 }
-_DASH = r"\s*(?:[-–—:]|\.\.|to)\s*"
-_LINES = re.compile(rf"(?:lines?|ll?)?\s*(\d{{1,18}})(?:{_DASH}(?:line|l)?\s*(\d{{1,18}}))?", re.IGNORECASE)
-_CHARACTERS = re.compile(rf"(?:characters?|chars?|c)\s*(\d{{1,18}})(?:{_DASH}c?\s*(\d{{1,18}}))?", re.IGNORECASE)
-_NUMBER = r"\d{1,4}(?:\.\d{1,4}){0,5}"
-_CLAUSE_WORD = r"(?:§|section|clause|article)\s*"
-_CLAUSES = re.compile(rf"{_CLAUSE_WORD}({_NUMBER})\.?(?:{_DASH}(?:{_CLAUSE_WORD})?({_NUMBER}))?", re.IGNORECASE)
-_NUMBERED_TITLE = re.compile(rf"(?:{_CLAUSE_WORD})?({_NUMBER})(?![,.]?\d|[a-z])", re.IGNORECASE)
+DASH = r"\s*(?:[-–—:]|\.\.|to)\s*"
+_LINES = re.compile(rf"(?:lines?|ll?)?\s*(\d{{1,18}})(?:{DASH}(?:line|l)?\s*(\d{{1,18}}))?", re.IGNORECASE)
+_CHARACTERS = re.compile(rf"(?:characters?|chars?|c)\s*(\d{{1,18}})(?:{DASH}c?\s*(\d{{1,18}}))?", re.IGNORECASE)
 _TIME = r"\d{1,9}(?::\d\d){1,2}|(?:\d{1,9}[hms]){1,3}"
 
 
@@ -186,8 +181,6 @@ class Document:
         if match := _CHARACTERS.fullmatch(locator):
             start, end = int(match[1]), int(match[2]) if match[2] else int(match[1]) + 1
             span = (start, min(end, len(self.text))) if start <= end and start < max(len(self.text), 1) else None
-        elif clauses := self._resolve_clauses(locator):
-            span = clauses
         elif self.units and (match := _unit_pattern(self.units.prefix).fullmatch(locator)):
             span = self._resolve_units(self.units, match)
         elif match := _LINES.fullmatch(locator):
@@ -201,19 +194,6 @@ class Document:
                 valid.insert(0, _range(self.units.name(0), self.units.name(len(self.units.starts) - 1)))
             raise Error(f"{self.name} has no {locator!r}. Name a place within {' or '.join(valid)}.")
         return span
-
-    def _resolve_clauses(self, locator: str) -> tuple[int, int] | None:
-        """The span of "§3" or "§3-§5": the clauses that have these numbers, with their subclauses."""
-        match = _CLAUSES.fullmatch(locator)
-        labels = self.units.labels if self.units and self.units.prefix == "§" else None
-        if not match or (labels and {*locator[1:].split("-§")} <= {*labels}):
-            return None
-        numbered: dict[str, Section] = {}
-        for section in sorted(sections_of(self), key=lambda section: section.level):
-            if title := _NUMBERED_TITLE.match(section.title):
-                numbered.setdefault(title[1], section)
-        first, last = numbered.get(match[1]), numbered.get(match[2] or match[1])
-        return (first.start, last.end) if first and last and first.start < last.end else None
 
     def _resolve_units(self, units: Units, match: re.Match[str]) -> tuple[int, int] | None:
         first = last = units.find(match["first"])
@@ -276,6 +256,6 @@ def _unit_pattern(prefix: str) -> re.Pattern[str]:
     place = r"[LC]\d{1,18}"
     return re.compile(
         rf"{word}(?P<first>{label})(?:[/:, ]*(?P<low>{place}))?"
-        rf"(?:{_DASH}(?:(?!{place}$)(?P<again>{word})?(?P<last>{label}))?(?:[/:, ]*(?P<high>{place}))?)?",
+        rf"(?:{DASH}(?:(?!{place}$)(?P<again>{word})?(?P<last>{label}))?(?:[/:, ]*(?P<high>{place}))?)?",
         re.IGNORECASE,
     )

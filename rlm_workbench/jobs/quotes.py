@@ -40,7 +40,8 @@ class QuoteChecker:
         """Check a dict with a ref and a quote, a grep hit, a (ref, quote) pair, or a str that is one or the other."""
         match given:
             case dict():
-                ref, quote, claim = given.get("ref"), given.get("quote") or given.get("text"), given.get("claim")
+                ref, claim = given.get("ref"), given.get("claim")
+                quote = given.get("quote") or given.get("sentence") or given.get("text")
             case [str() as ref, str() as quote]:
                 claim = ""
             case str():
@@ -110,6 +111,7 @@ class QuoteChecker:
         """The citation of a place that a model looked at. Any quote must be in what that model reported."""
         with self.journal.lock:
             looks = [job for job in self.journal.state.jobs.values() if job.started.kind is JobKind.LOOK]
+        looks.sort(key=lambda job: job.started.items[0].span != span)  # a look at just that place comes first
         for job in (job for job in looks if not job.unfinished_items()):
             [item], report = job.started.items, job.results[0].value
             is_there = item.span and (span is None or intersect([span], [item.span]))

@@ -205,3 +205,10 @@ def test_text_that_only_resembles_a_mark_is_not_explained_as_one(scripted):
     run = scripted.ask("print(context)", "SUBMIT('x')", context=rlm.load("paper.tex"), contract="loose")
     assert "Marks in the text" not in scripted.root[0].text
     assert "unread" not in shown(run)
+
+
+def test_a_page_and_its_figure_are_each_cited_by_the_look_at_them(scripted, report):
+    refs = ["report.pdf:p2", "report.pdf:figure1"]
+    code = f"for ref in {refs}:\n    print(look(ref, 'Tallest?'))"
+    run = scripted.ask(code, f"SUBMIT('South', citations={refs})", context=report, sub=seeing)
+    assert run.citations.ref.tolist() == refs

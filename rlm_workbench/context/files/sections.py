@@ -5,6 +5,9 @@ from unicodedata import normalize
 
 from rlm_workbench.context.document import Document, Units
 from rlm_workbench.context.files.figures import Figures
+from rlm_workbench.context.marks import find_marks
+from rlm_workbench.context.rewritten import Rewritten
+from rlm_workbench.context.standing import unmarking
 from rlm_workbench.context.structure.headings import nest
 from rlm_workbench.context.structure.markup import markdown_headings
 from rlm_workbench.context.structure.prose import unmarked_headings
@@ -31,7 +34,8 @@ def _labels(titles: list[str]) -> list[str]:
     labels: dict[str, None] = {}
     repeats: dict[str, int] = {}
     for title in titles:
-        label = base = "-".join(re.findall(r"\w+(?:\.\w+)*", title.lower())[:_LABEL_WORDS]) or "section"
+        standing = Rewritten(title, 0, len(title), unmarking(title, find_marks(title))).text.strip() or title
+        label = base = "-".join(re.findall(r"\w+(?:\.\w+)*", standing.lower())[:_LABEL_WORDS]) or "section"
         while label in labels:
             repeats[base] = repeats.get(base, 1) + 1
             label = f"{base}-{repeats[base]}"

@@ -19,6 +19,7 @@ from rlm_workbench.context.structure.headings import Heading, nest
 from rlm_workbench.errors import Error
 
 _ONLY_A_NUMBER = re.compile(r"(?:[\W\d]|page|slide|of)*", re.IGNORECASE)
+_DRAWING_SHAPES = 4
 _AMOUNT = re.compile(r"\W{0,3}\d")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
@@ -94,6 +95,8 @@ class _Deck:
                 seen.append((shape, lines))
 
         lines = [*_in_order(seen), *unseen, *self.contents.pictures(slide.background, slide, "background")]
+        if _has_drawing(slide):
+            lines.append(self.contents.figures.add(None, "drawing"))
         lines += self._from_templates(slide, is_hidden=is_hidden)
         lines += [f"Footer: {line}" for line in footers if line.strip() and self._is_new((line, is_hidden))]
         lines += self._comments(slide)
@@ -168,6 +171,14 @@ class _Deck:
         if root is None:
             raise Error(f"damaged, or not what its name says (it has no {part}); save it again")
         return root
+
+
+def _has_drawing(slide: Sheet) -> bool:
+    """Whether connectors join its shapes, or it has enough shapes without text to be a chart or a diagram."""
+    own = [shape for shape in slide.shapes if not (shape.is_hidden or shape.placeholder)]
+    drawn = [shape.element for shape in own if shape.kind in ("sp", "cxnSp")]
+    bare = [element for element in drawn if next(element.iter("{*}t"), None) is None]
+    return len(bare) >= _DRAWING_SHAPES or any(element.find(".//{*}endCxn") is not None for element in bare)
 
 
 def _is_automatic(shape: Shape) -> bool:

@@ -186,3 +186,8 @@ def test_escapes_colours_and_decomposed_accents_do_not_hide_words():
     value = {"said": 'José 😀 \\u00e9 \x01 \u2028 \ud800 "'}
     text = load("a.jsonl", json.dumps(value)).text
     assert "José 😀" in text and json.loads(text) == value and len(text.splitlines()) == 1
+
+
+def test_a_section_is_named_by_the_words_of_its_heading_that_stand():
+    page = load("a.html", "<h1>Fees</h1><p>Ten.</p><h1><del>Late</del> <ins>Early</ins> payment</h1><p>Nine.</p>")
+    assert ref_of(page, "Nine") == "§early-payment"

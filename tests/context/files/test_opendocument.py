@@ -84,7 +84,9 @@ def box(content, x=1, y=1, role=""):
     [
         ('style:text-position="super 58%"', "10^{6 m}"),
         ('style:text-position="-33% 58%"', "10_{6 m}"),
+        ('style:text-position="-8% 58%"', "10_{6 m}"),
         ('style:text-position="0% 100%"', "106 m"),
+        ('style:text-line-through-type="single"', "10[struck: 6 m]"),
         (STRUCK, "10[struck: 6 m]"),
         ('text:display="none"', "10[hidden: 6 m]"),
         (WHITE, "10[hidden: 6 m]"),

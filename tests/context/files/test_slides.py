@@ -304,3 +304,20 @@ def test_a_deck_that_has_lost_its_template_still_gives_its_text(deck, slide, los
 def test_a_deck_that_has_lost_a_slide_is_refused_with_its_name(deck, slide):
     with pytest.raises(Error, match=r"damaged.*slide1\.xml"):
         read_slides("a.pptx", without(saved(deck), "slide1.xml"))
+
+
+def test_a_chart_that_is_drawn_of_bare_shapes_is_an_unread_figure_and_one_panel_is_not(deck, slide):
+    box(slide, "Sales")
+    slide.shapes.add_shape(MSO_SHAPE.RECTANGLE, Inches(1), Inches(3), Inches(1), Inches(1))
+    assert lines(deck) == ["Sales"]
+    for height in (2, 3, 4):
+        slide.shapes.add_shape(MSO_SHAPE.RECTANGLE, Inches(height), Inches(3), Inches(1), Inches(height))
+    assert lines(deck) == ["Sales", "[figure 1, not read: drawing]"]
+
+
+def test_boxes_that_a_connector_joins_keep_their_words_and_are_an_unread_figure(deck, slide):
+    first, second = box(slide, "Order"), box(slide, "Delivery", top=3)
+    arrow = slide.shapes.add_connector(1, 0, 0, 0, 0)
+    arrow.begin_connect(first, 2)
+    arrow.end_connect(second, 0)
+    assert lines(deck) == ["Order", "Delivery", "[figure 1, not read: drawing]"]

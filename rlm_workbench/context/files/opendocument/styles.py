@@ -11,6 +11,7 @@ from rlm_workbench.context.files.symbols import is_symbol_font
 
 _PERCENT = re.compile(r"-?\d+(?:\.\d+)?(?=%)")
 _LEAST_SHIFT = 15  # percent of the font's height; a smaller one only nudges the text into line
+_SMALLER = re.compile(r" [1-8]\d(?:\.\d+)?%")
 _TOO_SMALL = re.compile(r"(?:[01](?:\.\d+)?|2)pt")
 
 
@@ -74,7 +75,8 @@ class Styles:
 
     def _apply(self, outer: Style, properties: dict[str, str]) -> Style:
         own, is_tiny, font, colour = outer.own, outer.is_tiny, outer.symbol_font, outer.colour
-        if line := properties.get(f"{STYLE}text-line-through-style"):
+        line = properties.get(f"{STYLE}text-line-through-style") or properties.get(f"{STYLE}text-line-through-type")
+        if line:
             own = own & ~runs.STRUCK | (runs.PLAIN if line == "none" else runs.STRUCK)
         if display := properties.get(f"{TEXT}display"):
             own = own & ~runs.HIDDEN | (runs.HIDDEN if display == "none" else runs.PLAIN)
@@ -132,6 +134,7 @@ def backdrop_of(properties: dict[str, str], outer: str) -> str:
 def _shift(position: str) -> int:
     percent = _PERCENT.match(position)
     height = float(percent[0]) if percent else 0
-    if position.startswith("super") or height >= _LEAST_SHIFT:
+    least = 1 if _SMALLER.search(position) else _LEAST_SHIFT  # LibreOffice lowers small type by as little as 8%
+    if position.startswith("super") or height >= least:
         return runs.RAISED
-    return runs.LOWERED if position.startswith("sub") or height <= -_LEAST_SHIFT else runs.PLAIN
+    return runs.LOWERED if position.startswith("sub") or height <= -least else runs.PLAIN
