@@ -82,9 +82,17 @@ def test_a_tracked_deletion_in_a_doc_is_struck():
     assert document.text == "In [struck: thirty] days\n" and not document.unread
 
 
+def test_a_doc_keeps_the_meaning_of_its_looks():
+    raised, lowered, hidden, inserted = b"\x48\x2a\x01", b"\x48\x2a\x02", b"\x3c\x08\x01", b"\x01\x08\x01"
+    document = doc(
+        ("10", b""), ("6", raised), (" CO", b""), ("2", lowered), (" a secret", hidden), (" new", inserted), (" x", b"")
+    )
+    assert document.text == "10^{6} CO_{2} [hidden: a secret] [inserted: new] x\n" and not document.unread
+
+
 def test_what_is_lost_from_a_doc_is_named():
-    document = doc(("10", b""), ("6", b"\x48\x2a\x01"), (" secret", b"\x3c\x08\x01"))
-    assert "raised" in document.unread and "hidden" in document.unread and "docx" in document.unread
+    document = doc(("5 ", b""), ("(", b"\x09\x6a\x01\x00\x6d\xf0"), ("g", b""))
+    assert "symbols" in document.unread and "docx" in document.unread
 
 
 def test_a_ppt_marks_its_pictures_and_says_what_may_be_lost():

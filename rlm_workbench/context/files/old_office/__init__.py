@@ -13,6 +13,7 @@ from rlm_workbench.context.files.figures import Figures
 from rlm_workbench.context.files.layout import list_number
 from rlm_workbench.context.files.old_office import doc, rtf
 from rlm_workbench.context.files.sections import cited_by_section
+from rlm_workbench.context.files.symbols import symbol_text
 from rlm_workbench.context.structure import kind_of
 from rlm_workbench.errors import Error
 
@@ -23,12 +24,12 @@ _LOST_FROM_PPT = (
 
 
 def read_old_office(name: str, data: bytes) -> Document:
-    lost = ""
+    lost, looks = "", dict[doc.Look, set[int]]()
     try:
         if (format_ := anydoc.format_from_bytes(data)) == "rtf":
             data = rtf.with_looks_spelled_out(data)
         elif format_ == "doc":
-            data, lost = doc.with_deletions_struck(data)
+            data, looks, lost = _with_its_looks(data)
         elif format_ == "ppt":
             lost = _LOST_FROM_PPT
         parsed = anydoc.to_document(data)
@@ -36,16 +37,41 @@ def read_old_office(name: str, data: bytes) -> Document:
         raise Error("encrypted; save a copy without the password") from error
     except anydoc.ResourceLimitError as error:
         raise Error(f"it unpacks past a limit ({error}); export it as text or PDF") from error
-    writer = _Writer(parsed)
+    writer = _Writer(parsed, looks)
     document = cited_by_section(name, finished(writer.text()) + "\n", kind_of(name), writer.figures)
     document.unread = "; ".join(filter(None, [lost, document.unread]))
     return document
 
 
+def _with_its_looks(data: bytes) -> tuple[bytes, dict[doc.Look, set[int]], str]:
+    """A doc to be read, the letters that have each look, and a note of what will be lost."""
+
+    def strikes_of(file: bytes) -> list[bool]:
+        writer = _Writer(anydoc.to_document(file), {})
+        writer.text()
+        return writer.strikes
+
+    data, copies, lost = doc.prepare(data)
+    looks, own = {}, strikes_of(data) if copies else []
+    for look, copy in copies.items():
+        strikes = strikes_of(copy)
+        if len(strikes) == len(own):
+            looks[look] = {place for place, is_struck in enumerate(strikes) if is_struck and not own[place]}
+        else:
+            lost.add(look.name)
+    return (
+        data,
+        looks,
+        f"its {', '.join(sorted(lost))}: not marked or not read in a .doc; save it as docx" if lost else "",
+    )
+
+
 class _Writer:
     """The library's own Markdown puts emphasis marks and escapes inside sentences, where grep and quotes trip."""
 
-    def __init__(self, parsed: anydoc.Document) -> None:
+    def __init__(self, parsed: anydoc.Document, looks: dict[doc.Look, set[int]]) -> None:
+        self.strikes: list[bool] = []  # for each letter written so far; blanks are not counted
+        self._looks = looks
         self.figures = Figures()
         self._parsed = parsed
         self._assets = parsed.assets
@@ -114,7 +140,7 @@ class _Writer:
             match inline.kind:
                 case "text" | "math":
                     look = runs.STRUCK if (style := inline.style) and style.strike else runs.PLAIN
-                    found.append((look, inline.text or ""))
+                    found += self._with_looks(look, inline.text or "")
                 case "line_break":
                     found.append((runs.PLAIN, "\n"))
                 case "note_ref":
@@ -128,4 +154,21 @@ class _Writer:
                     found.append((runs.PLAIN, self.figures.add_file(picture, inline.alt or "")))
                 case _:
                     found += self._runs(inline.content or [])
+        return found
+
+    def _with_looks(self, own: int, text: str) -> list[runs.Run]:
+        place = len(self.strikes)
+        self.strikes += [own == runs.STRUCK] * len("".join(text.split()))
+        stretch = range(place, len(self.strikes))
+        looks = {look: places for look, places in self._looks.items() if not places.isdisjoint(stretch)}
+        if not looks:
+            return [(own, text)]
+        found = []
+        for letter in text:
+            # A blank has the looks that the letters on both sides of it have.
+            sides = {place - 1, place} if letter.isspace() else {place}
+            has = [look for look, places in looks.items() if sides <= places]
+            shown = symbol_text(letter, "".join(look.font for look in has))
+            found.append((own | sum(look.look for look in has), shown))
+            place += not letter.isspace()
         return found
