@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 lazy from PIL import Image, ImageOps
 
-from rlm_workbench.context.files import ocr
+from rlm_workbench.context.files import glance, ocr
 from rlm_workbench.context.files.progress import with_progress
 from rlm_workbench.context.files.stash import stash
 from rlm_workbench.context.marks import Mark, marked
@@ -42,7 +42,9 @@ class Figures:
     It then hands `found` to the `Document`, and `unread` too.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, tries_drawings: bool = False) -> None:
+        """OCR is tried only on what looks like text, unless it `tries_drawings`, as a ruled form may look like one."""
+        self._tries_drawings = tries_drawings
         self.found: list[Figure] = []
         self.unread = ""  # why scanned pages could not be read, if any could not
         self._added: list[_Added] = []
@@ -123,7 +125,7 @@ class Figures:
         running: deque[Future[ocr.Recognised]] = deque()
         with ThreadPoolExecutor(workers) as pool:
             for one in with_progress(added, "Reading pictures", "picture"):
-                running.append(pool.submit(self._read, _for_ocr(one)))
+                running.append(pool.submit(self._read, _for_ocr(one, self._tries_drawings)))
                 if len(running) > workers:
                     yield running.popleft().result()
             yield from (future.result() for future in running)
@@ -168,13 +170,14 @@ def open_picture(data: bytes, frame: int = 0) -> Image.Image:
     return picture
 
 
-def _for_ocr(added: _Added) -> Image.Image | None:
+def _for_ocr(added: _Added, tries_drawings: bool) -> Image.Image | None:
     """The picture in greys, unless it is not worth trying. One that is damaged stays a figure that was not read."""
     if added.picture and added.may_be_text:
         with contextlib.suppress(OSError, ValueError, SyntaxError):
             grey = added.picture().convert("L")
             grey.thumbnail((_OCR_SIDE, _OCR_SIDE))
-            return grey if added.is_page or ocr.may_show_text(grey) else None
+            if added.is_page or (glance.is_on_paper(grey) and (tries_drawings or glance.looks_like_text(grey))):
+                return grey
     return None
 
 

@@ -21,7 +21,7 @@ def read_image(name: str, data: bytes) -> Document:
     if max(opened.size) <= ICON_SIDE:
         raise Error("an icon, too small to show any text")
     frames = getattr(opened, "n_frames", 1) if opened.format == "TIFF" else 1  # in the others they are an animation
-    figures, read = Figures(), stash(data)
+    figures, read = Figures(tries_drawings=True), stash(data)
     pages = [figures.add(functools.partial(_frame, read, frame), may_be_text=True) for frame in range(frames)]
     text, units = join_units("p", figures.fill(pages))
     return Document(name, text, "image", units=units, has_marks=True, figures=figures.found)

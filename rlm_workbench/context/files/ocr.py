@@ -54,13 +54,6 @@ def can_recognise() -> bool:
     return shutil.which("tesseract") is not None
 
 
-def may_show_text(grey: Image.Image) -> bool:
-    """Whether most of it is in one tone, as paper is. That spares a photograph the time of OCR."""
-    counts = grey.histogram()
-    most_alike = max(sum(counts[tone : tone + _INK]) for tone in range(0, 256 - _INK + 1, 8))
-    return 0.6 * sum(counts) <= most_alike < sum(counts)
-
-
 def recognise(grey: Image.Image) -> Recognised:
     """The result depends only on the picture and the installed languages, so that a file loads the same each time."""
     first, *others = _languages()

@@ -1,14 +1,18 @@
 """Picture files, and OCR: text is read whichever way up, and nonsense is never passed off as text."""
 
+import io
 import random
 import shutil
 import subprocess
 from importlib.resources import files
 
+import docx
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
 
 import rlm_workbench as rlm
+from rlm_workbench.context.files import ocr
 from tests.support.charts import chart, saved
 from tests.support.files import load, text_at, write
 
@@ -112,3 +116,26 @@ def test_icons_and_damaged_pictures_in_a_folder_are_skipped_by_name():
     icon = saved(Image.new("RGB", (32, 32)))
     write({"in/a.txt": "Text.", "in/icon.png": icon, "in/broken.png": icon[:20]})
     assert sorted(rlm.load("in").skipped.path) == ["broken.png", "icon.png"]
+
+
+def pasted(picture):
+    document, file = docx.Document(), io.BytesIO()
+    document.add_picture(io.BytesIO(saved(picture)))
+    document.save(file)
+    return load("a.docx", file.getvalue())
+
+
+@needs("eng")
+def test_a_ruled_table_that_is_pasted_into_a_file_is_read():
+    table = page(ENGLISH)
+    for top in range(110, 380, 58):
+        ImageDraw.Draw(table).line((60, top, 1400, top), width=3)
+    assert "Notice must be given in writing." in pasted(table).text
+
+
+def test_a_pasted_chart_takes_no_time_for_ocr(monkeypatch):
+    monkeypatch.setattr(ocr, "recognise", lambda _: pytest.fail("OCR was run"))
+    figure, file = Figure(), io.BytesIO()
+    figure.add_subplot(title="Output").plot([1, 5, 3, 8])
+    figure.savefig(file)
+    assert pasted(Image.open(file)).text == "[figure 1, not read]\n"
