@@ -6,16 +6,15 @@ from collections.abc import Hashable, Iterator, Mapping
 
 from rlm_workbench.context import marks
 from rlm_workbench.context.document import Document
+from rlm_workbench.context.files.decks import cited_by_slide
 from rlm_workbench.context.files.drawingml import text_lines
 from rlm_workbench.context.files.drawingml.colours import Palette
 from rlm_workbench.context.files.drawingml.text import PLAIN, number, with_list_style, with_run_properties
 from rlm_workbench.context.files.package import Element, Package, Relation
-from rlm_workbench.context.files.paged import join_units
 from rlm_workbench.context.files.reading_order import in_reading_order
 from rlm_workbench.context.files.slide_content import Contents
 from rlm_workbench.context.files.slide_shapes import FURNITURE, Shape, Sheet, attributes_of, parts_of
 from rlm_workbench.context.files.slide_visibility import Visibility
-from rlm_workbench.context.structure.headings import Heading, nest
 from rlm_workbench.errors import Error
 
 _ONLY_A_NUMBER = re.compile(r"(?:[\W\d]|page|slide|of)*", re.IGNORECASE)
@@ -28,25 +27,7 @@ type _Read = tuple[Shape, list[str]]  # a shape and its lines
 
 def read_slides(name: str, data: bytes) -> Document:
     deck = _Deck(Package(data))
-    slides = [deck.slide(part) for part in deck.slide_parts]
-    figures = deck.contents.figures
-    bodies = figures.fill([body + "\n\n" for _, body in slides])
-    text, units = join_units("slide", bodies)
-    headings = []
-    for index, (has_title, _) in enumerate(slides):
-        title = bodies[index].partition("\n")[0].removeprefix("# ") if has_title else f"Slide {index + 1}"
-        headings.append(Heading(units.starts[index], 1, title))
-    sections = nest(headings, len(text))
-    return Document(
-        name,
-        text,
-        "slides",
-        units=units,
-        sections=sections,
-        unread=figures.unread,
-        has_marks=True,
-        figures=figures.found,
-    )
+    return cited_by_slide(name, [deck.slide(part) for part in deck.slide_parts], deck.contents.figures)
 
 
 class _Deck:

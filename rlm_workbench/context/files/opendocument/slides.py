@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from rlm_workbench.context.document import Document
 from rlm_workbench.context.files import runs
 from rlm_workbench.context.files.blocks import BULLET, Blocks
+from rlm_workbench.context.files.decks import cited_by_slide
 from rlm_workbench.context.files.figures import Figures
 from rlm_workbench.context.files.opendocument.names import DRAW, FO, OFFICE, PRESENTATION, STYLE, SVG
 from rlm_workbench.context.files.opendocument.styles import backdrop_of
 from rlm_workbench.context.files.opendocument.text import OpenDocumentText
 from rlm_workbench.context.files.package import Element, Package, tag_of
-from rlm_workbench.context.files.paged import join_units
 from rlm_workbench.context.files.reading_order import Edges, in_reading_order
-from rlm_workbench.context.structure.headings import Heading, nest
 
 _ROLE = f"{PRESENTATION}class"
 _LENGTH = re.compile(r"(-?\d{1,9}(?:\.\d+)?)(cm|mm|in|pt|pc|px)")
@@ -26,24 +25,7 @@ _MOST_COMPARED = 100  # shapes beneath one, past which its backdrop is taken as 
 def read_presentation(name: str, package: Package, content: Element) -> Document:
     figures = Figures()
     deck = _Deck(package, content, figures)
-    slides = [deck.slide(page) for page in content.iterfind(f"*/*/{DRAW}page")]
-    bodies = figures.fill([body + "\n\n" for _, body in slides])
-    text, units = join_units("slide", bodies)
-    headings = [
-        Heading(start, 1, title or f"Slide {number}")
-        for number, (start, (title, _)) in enumerate(zip(units.starts, slides, strict=True), 1)
-    ]
-    sections = nest(headings, len(text))
-    return Document(
-        name,
-        text,
-        "slides",
-        units=units,
-        sections=sections,
-        unread=figures.unread,
-        has_marks=True,
-        figures=figures.found,
-    )
+    return cited_by_slide(name, [deck.slide(page) for page in content.iterfind(f"*/*/{DRAW}page")], figures)
 
 
 class _Deck:
@@ -59,8 +41,8 @@ class _Deck:
         self._footers = {each.get(f"{PRESENTATION}name"): each.text or "" for each in footers}
         self._given: set[object] = set()  # footers and masters, which are given only where they first show
 
-    def slide(self, page: Element) -> tuple[str, str]:
-        """A slide's title, and its text with the title first."""
+    def slide(self, page: Element) -> tuple[bool, str]:
+        """Whether a slide has a title, and its text with the title first."""
         master = self._masters.get(page.get(f"{DRAW}master-page-name"))
         properties = self._reader.styles.properties("drawing-page", page.get(f"{DRAW}style-name"))
         colour, furniture, size = runs.WHITE, [], None
@@ -103,7 +85,7 @@ class _Deck:
         ]
         if any(notes):
             lines += ["Notes:", *notes]
-        return title, "\n".join(filter(None, lines))
+        return bool(title), "\n".join(filter(None, lines))
 
     def _is_new(self, key: object) -> bool:
         is_new = key not in self._given
