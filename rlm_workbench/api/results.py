@@ -92,6 +92,11 @@ class Results:
         return self._view(lambda state: state.share(*SEEN))
 
     @property
+    def unread_figures(self) -> int:
+        """How many figures and scans neither OCR read nor a model looked at."""
+        return self._view(lambda state: len(state.unread_figures))
+
+    @property
     def unplaced(self) -> int:
         """Characters that models got of text which repeats, and whose place is unknown. `seen` leaves them out."""
         return self._view(lambda state: sum(c.ended.unplaced for c in state.calls.values() if c.ended and c.delivered))

@@ -42,7 +42,7 @@ def test_an_answer_that_is_only_in_a_chart_is_read_by_look_and_marked_as_from_an
 def test_without_look_the_answer_says_that_a_figure_went_unread(scripted, report):
     cite = f"SUBMIT('All rose.', citations=[{{'ref': 'report.pdf:p2', 'quote': {SENTENCE!r}}}])"
     run = scripted.ask(READ_ALL, cite, context=report)
-    assert run.status == "answered"
+    assert (run.status, run.unread_figures) == ("answered", 1)
     assert "1 figure went unread." in shown(run)
     assert "100%" not in shown(run).split("Models saw")[1].split(";")[0]
     assert "1 figure went unread" in run._repr_html_()

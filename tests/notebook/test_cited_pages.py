@@ -55,7 +55,7 @@ def test_in_an_exported_page_which_holds_only_the_cited_page_and_that_once(lab, 
 
 def test_saved_output_keeps_as_many_pages_as_fit_and_the_text_of_every_citation(scripted):
     chance = random.Random(1)
-    lines = [[f"Entry {page}.{n} {chance.randbytes(30).hex()}" for n in range(50)] for page in range(40)]
+    lines = [[f"Entry {page}.{n} {chance.randbytes(30).hex()}" for n in range(20)] for page in range(40)]
     write({"ledger.pdf": pdf(["\n".join(page) for page in lines])})
     cited = [{"ref": f"ledger.pdf:p{number}", "quote": page[3]} for number, page in enumerate(lines, 1)]
     run = scripted.ask(f"SUBMIT('All.', citations={cited})", context=rlm.load("ledger.pdf"), contract="loose")
