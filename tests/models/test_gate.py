@@ -56,7 +56,7 @@ def test_ollama_gets_few_at_once_unless_the_user_says_otherwise(server, caller, 
 @pytest.mark.slow
 def test_waiting_in_the_servers_queue_behind_our_own_requests_is_no_time_out(caller):
     with Server(capacity=1, queue=True) as slow:
-        slow.script("m", echo_after(0.02))
+        slow.script("m", echo_after(0.06))  # well over the time to send one, or a slow machine would build no queue
         caller(api_base=slow.url).ask()
         model = caller(api_base=slow.url, timeout=1)
         assert model.wave(128) == numbers(128)
