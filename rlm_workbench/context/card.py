@@ -66,7 +66,7 @@ def totals(corpus: Corpus, skipped: Sequence[tuple[str, str]]) -> list[str]:
     }
     said = [count(number, noun) for noun, number in figures.items() if number]
     said.append(f"about {count(int(float(f'{sum(map(tokens_in, documents)):.2g}')), 'token')}")
-    if unread := sum(not figure.is_read for one in documents for figure in one.figures):
+    if unread := len(corpus.unread_figures):
         said.append(f"{count(unread, 'figure')} not read")
     return said + [f"{len(skipped):,} skipped"] * bool(skipped)
 

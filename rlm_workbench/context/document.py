@@ -148,7 +148,7 @@ class Document:
 
         first_unit, last_unit = units.at(start), units.at(last)
         opening, closing = units.name(first_unit), units.name(last_unit)
-        whole = (units.starts[first_unit], self._unit_end(units, last_unit)) == (start, end)
+        whole = (units.starts[first_unit], self.unit_end(units, last_unit)) == (start, end)
         if whole or not (exact or units.prefix == "sheet"):
             return _range(opening, closing)
         if by_lines:
@@ -167,7 +167,7 @@ class Document:
         if units is None or units.prefix == "p":
             return self.locate(start, end)
         last = max(start, end - 1)
-        whole = self._unit_end(units, units.at(last)) - units.starts[units.at(start)]
+        whole = self.unit_end(units, units.at(last)) - units.starts[units.at(start)]
         if units.prefix != "§" and whole - (end - start) <= LONG_LINE:
             return self.locate(start, end)
         low, high = self._line_span(self.line_at(start), self.line_at(last))
@@ -210,7 +210,7 @@ class Document:
             high = low if low[0] in "Ll" else f"C{int(low[1:]) + 1}"
         if last is None or last < first:
             return None
-        start, end = units.starts[first], self._unit_end(units, last)
+        start, end = units.starts[first], self.unit_end(units, last)
         if low:
             start = max(start, self._within(units, first, low)[0])
         if high:
@@ -234,7 +234,7 @@ class Document:
         # A sheet opens with its name, as line 0, so that its lines keep the spreadsheet's row numbers.
         return self.line_at(units.starts[index]) - (units.prefix != "sheet")
 
-    def _unit_end(self, units: Units, index: int) -> int:
+    def unit_end(self, units: Units, index: int) -> int:
         return units.starts[index + 1] if index + 1 < len(units.starts) else len(self.text)
 
 

@@ -10,9 +10,8 @@ type Box = tuple[float, float, float, float]  # left, top, right and bottom, as 
 
 
 class Figure(NamedTuple):
-    """A picture in a document. Its mark in the text has its number, from 1."""
+    """A picture in a document. Its mark in the text has its place among them, from 1."""
 
-    number: int
     picture: Picture | None  # None where the file does not hold it, or holds it in a form that cannot be drawn
     is_read: bool  # it shows only text, and OCR has put that in its place
 

@@ -111,8 +111,7 @@ def _drawn(document: Document, is_page: bool, position: int, side: int) -> Image
 
 def _page_span(document: Document, page: int) -> Span:
     assert document.units
-    starts = document.units.starts
-    return starts[page], starts[page + 1] if page + 1 < len(starts) else len(document.text)
+    return document.units.starts[page], document.unit_end(document.units, page)
 
 
 def _check_few(count: int, ref: str, what: str, example: str) -> None:

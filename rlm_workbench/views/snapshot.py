@@ -27,7 +27,7 @@ def snapshot_html(state: State, context: Context | None, link: str = "", command
         if spare >= 0 or room.characters <= 50:
             break
         room = room.halved()
-    if context is not None and context.corpus.has_pictures and state.status != "running":
+    if context is not None and context.corpus.has_pictures and state.status != "running" and cited_spans(state):
         room = dataclasses.replace(room, pictures=spare - len(assets.style(pictures=True)))
         page = panels_html(state, context, room, link, command)
     return redact(page)

@@ -22,8 +22,7 @@ def read_office(name: str, data: bytes) -> Document:
 
 def _read_package(name: str, package: Package) -> Document | None:
     """None for a zip that is no docx, odt or odp."""
-    if b"encryption-data" in (package.read("META-INF/manifest.xml") or b""):
-        raise Error("encrypted; save a copy without the password")
+    package.refuse_if_encrypted()
     parts = {relation.kind: relation.part for relation in package.related("").values()}
     part = parts.get("officeDocument") or ("word/document.xml" if package.name("word/document.xml") else "content.xml")
     root, figures = package.xml(part), Figures()

@@ -87,7 +87,7 @@ class Figures:
         added = [self._added[key] for key in places]
         recognised = dict(zip(places, self._recognise(added), strict=True))
         numbers = {key: number for number, key in enumerate(places, 1)}
-        self.found = [Figure(numbers[key], self._added[key].picture, recognised[key].is_whole) for key in places]
+        self.found = [Figure(self._added[key].picture, recognised[key].is_whole) for key in places]
         blank = [index for key, index in places.items() if self._added[key].is_page and not recognised[key].text]
         self.unread = self._why_unread(blank)
         filled: set[int] = set()

@@ -8,6 +8,8 @@ from urllib.parse import unquote
 
 lazy from lxml import etree
 
+from rlm_workbench.errors import Error
+
 type Element = etree._Element
 
 
@@ -31,8 +33,12 @@ class Package:
 
     def xml(self, part: str) -> Element | None:
         data = self.read(part)
-        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
-        return None if data is None else etree.fromstring(data, parser)
+        return None if data is None else parse(data)
+
+    def refuse_if_encrypted(self) -> None:
+        """OpenDocument says so in its manifest. An encrypted Office file is no zip."""
+        if b"encryption-data" in (self.read("META-INF/manifest.xml") or b""):
+            raise Error("encrypted; save a copy without the password")
 
     def related(self, part: str) -> dict[str, Relation]:
         """What a part of an Office file points to, by id. The part "" is the package itself."""
@@ -46,6 +52,13 @@ class Package:
                 posixpath.basename(link.get("Type", "")), "" if is_outside else target
             )
         return related
+
+
+def parse(xml: bytes | str, recover: bool = False) -> Element:
+    parser = etree.XMLParser(
+        resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True, recover=recover
+    )
+    return etree.fromstring(xml, parser)
 
 
 def tag_of(element: Element) -> str:

@@ -16,10 +16,6 @@ _ESCAPES = re.compile(r"\\(?:\\|u[\da-fA-F]{4}(?:\\u[dD][c-fC-F][\da-fA-F]{2})?)
 _KEPT_ESCAPED = re.compile('[\x00-\x1f"\\\\\x7f-\x9f\u2028\u2029\ud800-\udfff]')
 
 
-def text_of(data: bytes) -> str:
-    return text_with_note(data, None).text
-
-
 def text_with_note(data: bytes, encoding: str | None) -> Decoded:
     """Text with "\\n" line ends and composed accents."""
     text, unread = decode_with_note(data, encoding)

@@ -30,6 +30,10 @@ class _Box(NamedTuple):
 type _Group = list[_Box]
 
 
+def boxes_meet(one: Edges, other: Edges) -> bool:
+    return one[0] <= other[2] and other[0] <= one[2] and one[1] <= other[3] and other[1] <= one[3]
+
+
 def in_reading_order(boxes: Sequence[Edges], looks: Sequence[Hashable] = ()) -> list[int]:
     """The indexes of the boxes in reading order, where y grows downwards.
 

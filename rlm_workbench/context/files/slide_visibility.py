@@ -8,7 +8,7 @@ from collections.abc import Callable
 from rlm_workbench.context.files.drawingml.colours import Colour, Palette
 from rlm_workbench.context.files.drawingml.text import Look
 from rlm_workbench.context.files.package import Element
-from rlm_workbench.context.files.reading_order import Edges
+from rlm_workbench.context.files.reading_order import Edges, boxes_meet
 from rlm_workbench.context.files.slide_shapes import Shape, Sheet
 
 _SMALLEST_TEXT = 2  # points
@@ -41,8 +41,8 @@ class Visibility:
         if shape.is_hidden or shape.box is None:
             return shape.is_hidden
         if self._animated:  # a shape may fly in, or be uncovered
-            return shape.id not in self._animated and not _meet(shape.box, self._edges)
-        if not _meet(shape.box, self._edges):
+            return shape.id not in self._animated and not boxes_meet(shape.box, self._edges)
+        if not boxes_meet(shape.box, self._edges):
             return True
         above = self._layers[self._depths[shape.element] :] if len(self._layers) <= _MOST_LAYERS else []
         return any(_hides(cover, box, colour, shape.box) for cover, box, colour in above)
@@ -75,7 +75,7 @@ class Visibility:
         if shape.box is None or len(self._layers) > _MOST_LAYERS:
             return False
         for layer, box, behind in reversed(self._layers[: self._depths[shape.element]]):
-            if _meet(box, shape.box):
+            if boxes_meet(box, shape.box):
                 if not colour.is_like(behind):
                     return False
                 if _hides(layer, box, behind, shape.box) or (layer is shape and behind and behind.opacity == 1):
@@ -88,7 +88,3 @@ def _hides(cover: Shape, box: Edges, colour: Colour | None, inner: Edges) -> boo
     if colour is None or colour.opacity < 1 or not cover.is_rectangle or cover.placeholder:  # an empty one is not shown
         return False
     return box[0] <= inner[0] and box[1] <= inner[1] and inner[2] <= box[2] and inner[3] <= box[3]
-
-
-def _meet(one: Edges, other: Edges) -> bool:
-    return one[0] <= other[2] and other[0] <= one[2] and one[1] <= other[3] and other[1] <= one[3]

@@ -13,7 +13,7 @@ from rlm_workbench.context.files.opendocument.names import DRAW, FO, OFFICE, PRE
 from rlm_workbench.context.files.opendocument.styles import backdrop_of
 from rlm_workbench.context.files.opendocument.text import OpenDocumentText
 from rlm_workbench.context.files.package import Element, Package, tag_of
-from rlm_workbench.context.files.reading_order import Edges, in_reading_order
+from rlm_workbench.context.files.reading_order import Edges, boxes_meet, in_reading_order
 
 _ROLE = f"{PRESENTATION}class"
 _LENGTH = re.compile(r"(-?\d{1,9}(?:\.\d+)?)(cm|mm|in|pt|pc|px)")
@@ -60,8 +60,8 @@ class _Deck:
         beneath = [_edges(shape) for shape in furniture]
         for shape in _shapes(page):
             box, role = _edges(shape), shape.get(_ROLE)
-            is_on_another = len(beneath) > _MOST_COMPARED or any(_overlap(box, other) for other in beneath)
-            own_look = look if _overlap(box, _page_edges(size)) else runs.HIDDEN
+            is_on_another = len(beneath) > _MOST_COMPARED or any(boxes_meet(box, other) for other in beneath)
+            own_look = look if boxes_meet(box, _page_edges(size)) else runs.HIDDEN
             text = _shape_text(self._reader, shape, own_look, runs.UNKNOWN if is_on_another else colour)
             beneath.append(box)
             if role == "title" and not title:
@@ -120,10 +120,6 @@ def _page_edges(size: Element | None) -> Edges:
     if size is None:
         return 0, 0, math.inf, math.inf
     return 0, 0, _points(size.get(f"{FO}page-width")) or math.inf, _points(size.get(f"{FO}page-height")) or math.inf
-
-
-def _overlap(one: Edges, other: Edges) -> bool:
-    return one[0] <= other[2] and other[0] <= one[2] and one[1] <= other[3] and other[1] <= one[3]
 
 
 def _points(length: str | None) -> float:

@@ -5,8 +5,7 @@ from functools import cached_property
 
 from rlm_workbench.context.files.drawingml import chart_lines, diagram_lines, text_lines
 from rlm_workbench.context.files.drawingml.text import is_on, number
-from rlm_workbench.context.files.package import Element, Package, Relation, tag_of
-from rlm_workbench.context.files.workbooks.scanning import parse
+from rlm_workbench.context.files.package import Element, Package, Relation, parse, tag_of
 from rlm_workbench.context.files.workbooks.sheets import CONTROLS, Book, Place, Sheet, areas_named
 
 _CELL_HEIGHT = 20  # pixels, in a row of the usual height

@@ -7,10 +7,10 @@ from html import escape
 from rlm_workbench.context.files.blocks import whole_number
 from rlm_workbench.context.files.opendocument import OpenDocumentText
 from rlm_workbench.context.files.opendocument.names import DRAW, FORM, ID, OFFICE, STYLE, TABLE
-from rlm_workbench.context.files.package import Element, Package, tag_of
+from rlm_workbench.context.files.package import Element, Package, parse, tag_of
 from rlm_workbench.context.files.runs import PLAIN, UNKNOWN, Paragraph, marked_text
 from rlm_workbench.context.files.workbooks.ods_cells import CellStyles
-from rlm_workbench.context.files.workbooks.scanning import attributes, parse, pieces, plain_xml, unescaped
+from rlm_workbench.context.files.workbooks.scanning import attributes, pieces, plain_xml, unescaped
 from rlm_workbench.context.files.workbooks.sheets import (
     MAX_COLUMNS,
     NOT_APPLIED,
@@ -22,7 +22,6 @@ from rlm_workbench.context.files.workbooks.sheets import (
     areas_named,
 )
 from rlm_workbench.context.files.workbooks.styles import one_line, plain_text
-from rlm_workbench.errors import Error
 
 # Either the style, kind, value and text of a cell that has no more than those, or any cell's attributes and content.
 _CELL = re.compile(
@@ -41,8 +40,7 @@ _MOST_REPEATED = 10 << 20  # characters; past this, a row that is repeated is gi
 
 
 def read_ods(book: Book, package: Package) -> None:
-    if b"encryption-data" in (package.read("META-INF/manifest.xml") or b""):
-        raise Error("encrypted; save a copy without the password")
+    package.refuse_if_encrypted()
     data = plain_xml(package.read("content.xml") or b"")
     root = _without_rows(data)
     if root.find(f"{OFFICE}body/{OFFICE}spreadsheet") is None:

@@ -7,7 +7,7 @@ from html import escape, unescape
 
 lazy from lxml import etree
 
-from rlm_workbench.context.files.package import Element
+from rlm_workbench.context.files.package import parse
 
 _BLOCK = 1 << 18
 _ATTRIBUTE = re.compile(r"""\s([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
@@ -33,10 +33,6 @@ def pieces(data: bytes, start: int, end: int, opening: str) -> Iterator[str]:
         start = cut
 
 
-def parse(xml: bytes | str, recover: bool = False) -> Element:
-    return etree.fromstring(xml, _parser(recover))
-
-
 @lru_cache(4096)
 def attributes(tag: str) -> dict[str, str]:
     return {name: unescaped(double or single) for name, double, single in _ATTRIBUTE.findall(tag)}
@@ -49,9 +45,3 @@ def unescaped(text: str) -> str:
         return unescape(text)
     text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"').replace("&apos;", "'")
     return text.replace("&amp;", "&")
-
-
-def _parser(recover: bool) -> etree.XMLParser:
-    return etree.XMLParser(
-        resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True, recover=recover
-    )

@@ -42,7 +42,7 @@ class Book:
     def __init__(self, file_size: int) -> None:
         self.sheets: list[Sheet] = []
         self.figures = Figures()
-        self._limit = min(limits.MAX_TEXT, max(limits.ANY_EXPANSION_UP_TO, limits.MAX_EXPANSION * file_size))
+        self._limit = limits.Allowance(file_size).left
         self._size = 0
 
     def add_sheet(self, title: str, is_hidden: bool) -> Sheet:

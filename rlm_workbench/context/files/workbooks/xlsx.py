@@ -7,9 +7,9 @@ from functools import cache
 from operator import itemgetter
 
 from rlm_workbench.context.files.drawingml.text import is_on
-from rlm_workbench.context.files.package import Element, Package, tag_of
+from rlm_workbench.context.files.package import Element, Package, parse, tag_of
 from rlm_workbench.context.files.workbooks.attachments import Attachments, relation_id
-from rlm_workbench.context.files.workbooks.scanning import attributes, parse, pieces, plain_xml
+from rlm_workbench.context.files.workbooks.scanning import attributes, pieces, plain_xml
 from rlm_workbench.context.files.workbooks.sheets import (
     NOT_APPLIED,
     NOT_COMPUTED,

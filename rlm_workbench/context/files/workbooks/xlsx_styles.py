@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
 from rlm_workbench.context.files.drawingml.text import is_on
-from rlm_workbench.context.files.package import Element, Package, tag_of
+from rlm_workbench.context.files.package import Element, Package, parse, tag_of
 from rlm_workbench.context.files.runs import LOWERED, PLAIN, RAISED, STRUCK
-from rlm_workbench.context.files.workbooks.scanning import parse, pieces, unescaped
+from rlm_workbench.context.files.workbooks.scanning import pieces, unescaped
 from rlm_workbench.context.files.workbooks.styles import (
     BLACK,
     WHITE,
